@@ -1,0 +1,1 @@
+"""Decodes JSON from a causal model under grammars and token tries. Knows nothing clinical."""

@@ -1,0 +1,92 @@
+"""A Hugging Face causal model, loaded from the local cache when it is there."""
+
+import contextlib
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+import numpy as np
+import torch
+from huggingface_hub import try_to_load_from_cache
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+
+from notecoder.decoding.session import PackedSession, PlainSession, Query, Session, read_prefix
+from notecoder.decoding.tokenizer import Tokenizer
+from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.token_trie import TokenTrie
+
+
+class LanguageModel:
+    def __init__(self, name: str, network: Any, tokenizer: Any) -> None:
+        self.name = name
+        self.network = network.eval()
+        self.tokenizer = Tokenizer(tokenizer, network.config.get_text_config().vocab_size)
+        self._prefixes: dict[str, DynamicCache] = {}
+
+    @classmethod
+    def load(cls, name: str) -> "LanguageModel":
+        """`name` is a model on the hub, or a folder."""
+        device, dtype = _best_device()
+        try:
+            tokenizer = _pretrained(AutoTokenizer, name)
+            network = _pretrained(AutoModelForCausalLM, name, dtype=dtype)
+            return cls(name, network.to(device), tokenizer)
+        except Exception as error:  # transformers and the hub raise many kinds
+            cause = str(error).strip().partition("\n")[0]
+            raise NotecoderError(
+                f"The model {name} cannot be loaded: {cause} "
+                "Name a causal language model on huggingface.co, or a folder that holds one."
+            ) from error
+
+    @property
+    def revision(self) -> str | None:
+        """The hub's commit. A model from a folder has none."""
+        with contextlib.suppress(ValueError):
+            if isinstance(config := try_to_load_from_cache(self.name, "config.json"), str):
+                return Path(config).parent.name
+        return None
+
+    def session(self, prefix: str) -> Session:
+        tokens = self.tokenizer.start + self.tokenizer.encode(prefix)
+        if not self.packs:
+            return PlainSession(self.network, tokens)
+        if prefix not in self._prefixes:
+            # One prefix at a time: callers keep to one, and a cache is large.
+            self._prefixes = {prefix: read_prefix(self.network, tokens)}
+        return PackedSession(self.network, self._prefixes[prefix])
+
+    @cached_property
+    def packs(self) -> bool:
+        """Whether packed rows get the answers of plain passes.
+
+        Recurrent models, and those that take positions from the mask, do not.
+        """
+        tokens = self.tokenizer.encode("One small test, of words that any model knows.")
+        prefix, trie = tokens[:2], TokenTrie.build([tokens[5:6], tokens[6:7]], [0, 1])
+        queries = [Query(0, tokens[2:]), Query(1, tokens[3:5], trie)]
+        try:
+            packed = PackedSession(self.network, read_prefix(self.network, prefix)).step(queries)
+        except Exception:  # each architecture fails in its own way
+            return False
+        [plain] = PlainSession(self.network, prefix).step(queries[1:])
+        tolerance = 0.01 if self.network.dtype == torch.float32 else 0.25
+        return packed[1].shape == plain.shape and bool(np.abs(packed[1] - plain).mean() < tolerance)
+
+
+def _best_device() -> tuple[str, torch.dtype]:
+    if torch.cuda.is_available():
+        return "cuda", torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float32
+    return ("mps" if torch.backends.mps.is_available() else "cpu"), torch.float32
+
+
+def _pretrained(loader: Any, name: str, **options: Any) -> Any:
+    if not Path(name).is_dir():
+        # The cache first, so that a run after the first one contacts no host.
+        with contextlib.suppress(OSError, ValueError):
+            return loader.from_pretrained(
+                name, local_files_only=True, trust_remote_code=False, **options
+            )
+    return loader.from_pretrained(name, trust_remote_code=False, **options)

@@ -1,0 +1,1 @@
+"""StructureDefinitions in; grammars and profile validation out."""

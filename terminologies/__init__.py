@@ -1,0 +1,1 @@
+"""Terminology releases in; stores, search, value sets and token tries out."""

@@ -1,0 +1,1 @@
+"""Derives the shipped content from pinned packages: `python -m notecoder.terminologies.derive`."""

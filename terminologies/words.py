@@ -1,0 +1,63 @@
+"""Text to comparable words, by the same rules for terms and for notes."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from notecoder.terminologies.wordlists import WordLists
+
+WORD = re.compile(r"(?:[^\W\d_][\u0300-\u036f]*)+(?:['’][a-zA-Z]{1,2}\b)?|\d+(?:\.\d+)?")
+
+_LISTS = WordLists(__file__)
+_SINGULAR = _LISTS.table("irregular plurals")
+_BRITISH = re.compile(r"(?<=[a-z])a(?=e[a-z]{2})|o(?=e(?:d[e]|s[ot]|a$|al$))|(?<=\w{3}o)u(?=r$)")
+
+#: Changes whenever these rules do, so that indexes built under older rules are rebuilt.
+RULES_DIGEST = hashlib.sha256(Path(__file__).read_bytes() + _LISTS.text.encode()).hexdigest()[:12]
+
+
+@lru_cache(maxsize=200_000)
+def normalize(word: str) -> str:
+    """Lower case, no accents, singular, American spelling."""
+    word = word.casefold().replace("’", "'").removesuffix("'s")
+    if not word.isascii():
+        letters = unicodedata.normalize("NFKD", word)
+        word = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return _BRITISH.sub("", _singular(word))
+
+
+def _singular(word: str) -> str:
+    if word in _SINGULAR:
+        return _SINGULAR[word]
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith(("sses", "shes", "xes", "tches")):
+        return word[:-2]
+    return word[:-1]
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple(map(normalize, WORD.findall(text)))
+
+
+_FILLERS = frozenset(map(normalize, _LISTS.entries("fillers")))
+_SAME = {words_of(form): words_of(meaning) for form, meaning in _LISTS.table("same").items()}
+
+
+def meaning_of(words: Iterable[str]) -> frozenset[str]:
+    """The words that carry a phrase's meaning: "pain in the abdomen" equals "abdominal pain"."""
+    pending = tuple(words)
+    meaning: set[str] = set()
+    position = 0
+    while position < len(pending):
+        form = pending[position : position + 2]
+        if form not in _SAME:
+            form = form[:1]
+        meaning.update(_SAME.get(form, form))
+        position += len(form)
+    return frozenset(meaning - _FILLERS)
