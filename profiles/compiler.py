@@ -83,7 +83,8 @@ def _compile(path: str) -> Node:
     members = [
         _member(element)
         for element in definition["snapshot"]["element"]
-        if element["path"].rpartition(".")[0] == path and element["max"] != "0"
+        if element["path"].rpartition(".")[0] == path
+        and element["max"] != "0"
         # An inline resource may be of any type. Whoever holds one checks it apart.
         and [kind["code"] for kind in element.get("type", [])] != ["Resource"]
     ]
@@ -96,7 +97,9 @@ def _primitive(definition: Json) -> Node:
     name = definition["type"]
     if name == "boolean":
         return Choice((Fixed(True), Fixed(False)))
-    [value] = [item for item in definition["snapshot"]["element"] if item["path"] == f"{name}.value"]
+    [value] = [
+        item for item in definition["snapshot"]["element"] if item["path"] == f"{name}.value"
+    ]
     regex = _STRICTER.get(name) or _extension(value["type"][0], "regex")["valueString"]
     if name in _NUMBERS:
         # Nine digits always fit FHIR's 32 bits.

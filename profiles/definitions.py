@@ -90,6 +90,8 @@ def _descendants(concepts: dict[str, Json], code: str) -> Iterator[str]:
     concept = concepts[code]
     children = [child["code"] for child in concept.get("concept", [])]
     # A concept with two parents is nested under one, and named as a child by the other.
-    children += [fact["valueCode"] for fact in concept.get("property", []) if fact["code"] == "child"]
+    children += [
+        fact["valueCode"] for fact in concept.get("property", []) if fact["code"] == "child"
+    ]
     for child in children:
         yield from _descendants(concepts, child)

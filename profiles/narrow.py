@@ -36,7 +36,10 @@ class Gap(Enum):
 OPEN, ABSENT = Gap.OPEN, Gap.ABSENT
 DATA_ABSENT = {
     "extension": [
-        {"url": "http://hl7.org/fhir/StructureDefinition/data-absent-reason", "valueCode": "unknown"}
+        {
+            "url": "http://hl7.org/fhir/StructureDefinition/data-absent-reason",
+            "valueCode": "unknown",
+        }
     ]
 }
 

@@ -74,5 +74,7 @@ def measures(code: str) -> tuple[str, ...] | None:
         if symbol is not None and symbol not in _symbols():
             return None
         measured = _symbols()[symbol] if symbol else "number"
-        properties.append("volume" if (measured, component["power"]) == ("length", "3") else measured)
+        properties.append(
+            "volume" if (measured, component["power"]) == ("length", "3") else measured
+        )
     return tuple(properties)

@@ -56,7 +56,9 @@ def _joined(pieces: _Pieces) -> str:
         if merged and isinstance(piece, _Text) and isinstance(merged[-1], _Text):
             piece = _Text(merged.pop() + piece)
         merged.append(piece)
-    return " ".join(json.dumps(p, ensure_ascii=False) if isinstance(p, _Text) else p for p in merged)
+    return " ".join(
+        json.dumps(p, ensure_ascii=False) if isinstance(p, _Text) else p for p in merged
+    )
 
 
 def _either(options: list[_Pieces]) -> _Pieces:

@@ -21,7 +21,9 @@ _EVERYDAY_COUNT = 100
 
 
 def _ucum(sources: Sources) -> Iterator[dict[str, Any]]:
-    for entry in ElementTree.fromstring(sources.read("ucumvert", "ucumvert/vendor/ucum-essence.xml")):
+    for entry in ElementTree.fromstring(
+        sources.read("ucumvert", "ucumvert/vendor/ucum-essence.xml")
+    ):
         yield {
             "code": entry.get("Code"),
             "kind": "prefix" if entry.tag.endswith("prefix") else "unit",

@@ -1,0 +1,39 @@
+"""The Prefect flow of the main job. Import it only after `isolate_prefect`."""
+
+import uuid
+from typing import TYPE_CHECKING
+
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.orchestration import get_client
+
+if TYPE_CHECKING:
+    from notecoder.flows.batch import Batch
+
+_BATCHES: dict[str, "Batch"] = {}
+
+
+@task(name="code-shard", cache_policy=NO_CACHE, persist_result=False)
+def code_shard(batch_id: str, shard: int) -> None:
+    _BATCHES[batch_id].code_shard(shard)
+
+
+@flow(name="code-notes", persist_result=False)
+def code_notes(batch_id: str) -> None:
+    for shard in _BATCHES[batch_id].shards:
+        code_shard(batch_id, shard)
+
+
+def start_server() -> None:
+    """Start Prefect's temporary server, which lasts as long as this process."""
+    with get_client(sync_client=True) as client:
+        client.hello()
+
+
+def run_flow(batch: "Batch") -> None:
+    batch_id = uuid.uuid4().hex
+    _BATCHES[batch_id] = batch
+    try:
+        code_notes(batch_id)
+    finally:
+        del _BATCHES[batch_id]

@@ -1,0 +1,43 @@
+"""Points Prefect at a private home with no telemetry. Call this before Prefect is imported."""
+
+import os
+import sys
+from pathlib import Path
+
+from notecoder.terminologies.errors import NotecoderError
+
+_SETTINGS = {
+    # A profile, or a prefect.toml or .env in the working folder, may name Prefect Cloud.
+    "PREFECT_API_URL": "",
+    "PREFECT_API_KEY": "",
+    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+    "DO_NOT_TRACK": "1",
+    "PREFECT_RESULTS_PERSIST_BY_DEFAULT": "false",
+    "PREFECT_LOGGING_LEVEL": "ERROR",
+    "PREFECT_LOGGING_LOG_PRINTS": "false",
+    "PREFECT_LOGGING_TO_API_ENABLED": "false",
+}
+
+
+def isolate_prefect(home: Path) -> None:
+    prefect_home = home / "prefect"
+    if os.environ.get("PREFECT_HOME") == str(prefect_home):
+        return
+    if "prefect" in sys.modules:
+        raise NotecoderError("Prefect was imported before Notecoder could turn its telemetry off.")
+    prefect_home.mkdir(parents=True, exist_ok=True)
+    for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+        del os.environ[name]
+    os.environ.update(
+        _SETTINGS,
+        PREFECT_HOME=str(prefect_home),
+        PREFECT_PROFILES_PATH=str(prefect_home / "profiles.toml"),
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{prefect_home / 'prefect.db'}",
+    )
+    # A proxy set for the machine must not get the calls to our own server.
+    for name in ("NO_PROXY", "no_proxy"):
+        os.environ[name] = ",".join(filter(None, [os.environ.get(name), "127.0.0.1"]))

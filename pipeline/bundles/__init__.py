@@ -1,0 +1,1 @@
+"""Assembles a note's facts into one transaction Bundle, and checks it."""

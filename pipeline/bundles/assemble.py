@@ -1,0 +1,169 @@
+"""Adds ids, evidence and labels to each resource, and the resources that facts refer to."""
+
+import base64
+import datetime
+from collections.abc import Sequence
+
+from notecoder.bundles.identity import Identity
+from notecoder.coding.facts import Fact, Quote
+from notecoder.coding.fill import Draft
+from notecoder.coding.named_codes import NamedCodes, hl7_coding
+from notecoder.finding.mention import Kind, Mention
+from notecoder.notes.note import Note
+from notecoder.profiles.compiler import compile_resource
+from notecoder.profiles.grammar import Json
+from notecoder.profiles.narrow import DATA_ABSENT
+
+DERIVATION = "http://hl7.org/fhir/StructureDefinition/derivation-reference"
+NEEDS_REVIEW = {"system": "urn:notecoder:tag", "code": "needs-review", "display": "Needs review"}
+# Newer than R4's copy of this code system, so it is given here as HL7's guide on AI gives it.
+AI_ASSERTED = {
+    "system": "http://terminology.hl7.org/CodeSystem/v3-ObservationValue",
+    "code": "AIAST",
+    "display": "Artificial Intelligence asserted",
+}
+_URI = "urn:ietf:rfc:3986"
+_UNKNOWN = hl7_coding("v3-NullFlavor", "unknown")
+
+
+def fact_of(draft: Draft, note: Note, identity: Identity) -> Fact:
+    mention, coding = draft.mention, draft.coding or {}
+    detail = _detail(mention)
+    if mention.kind is Kind.SMOKING:
+        detail, coding = coding.get("display"), draft.resource["code"].get("coding", [{}])[0]
+    start, end = mention.span
+    others = sorted({other.span for other in draft.other_mentions} - {mention.span})
+    return Fact(
+        resource_type=draft.decision.resource_type,
+        reference=identity.url(draft.decision.resource_type, start, end, mention.readings),
+        text=mention.name,
+        system=coding.get("system"),
+        code=coding.get("code"),
+        display=coding.get("display"),
+        status=draft.decision.status,
+        detail=detail,
+        quote=note.text[start:end],
+        start=start,
+        end=end,
+        other_quotes=tuple(Quote(text=note.text[a:b], start=a, end=b) for a, b in others),
+        confidence=round(draft.confidence, 3),
+        needs_review=bool(draft.doubts),
+        review_reasons=tuple(dict.fromkeys(draft.doubts)),
+        masked_probability=draft.masked,
+    )
+
+
+def _detail(mention: Mention) -> str | None:
+    if mention.values:
+        first = mention.values[0]
+        numbers = "/".join(str(amount.value) for amount in mention.values)
+        return f"{first.comparator or ''}{numbers} {first.ucum or first.unit or ''}".strip()
+    return mention.dosage.text if mention.dosage else mention.outcome or mention.context.person
+
+
+def assemble(
+    note: Note,
+    identity: Identity,
+    found: Sequence[tuple[Fact, Json]],
+    agent: str,
+    codes: NamedCodes,
+) -> Json:
+    visit = identity.visit
+    resources = {
+        visit.patient: {"resourceType": "Patient", "name": [DATA_ABSENT], "gender": "unknown"},
+        visit.encounter: {
+            "resourceType": "Encounter",
+            "status": "unknown",
+            "class": _UNKNOWN,
+            "type": [DATA_ABSENT],
+            "subject": {"reference": visit.patient},
+        },
+        visit.document: _document(note, identity, codes),
+        **{
+            fact.reference: _with_evidence(resource, fact, visit.document)
+            for fact, resource in found
+        },
+    }
+    entries = [_created_once(url, resource) for url, resource in resources.items()]
+    targets = [fact.reference for fact, _ in found] or [visit.document]
+    return {
+        "resourceType": "Bundle",
+        "identifier": {"system": _URI, "value": identity.url("Bundle")},
+        "type": "transaction",
+        "entry": [*entries, _provenance(identity, targets, agent)],
+    }
+
+
+def _document(note: Note, identity: Identity, codes: NamedCodes) -> Json:
+    attachment = {
+        "contentType": "text/plain; charset=utf-8",
+        "data": base64.b64encode(note.text.encode()).decode(),
+    }
+    category = {
+        "system": "http://hl7.org/fhir/us/core/CodeSystem/us-core-documentreference-category",
+        "code": "clinical-note",
+    }
+    return {
+        "resourceType": "DocumentReference",
+        "status": "current",
+        "type": codes.test("Note"),
+        "category": [{"coding": [category]}],
+        "subject": {"reference": identity.visit.patient},
+        "content": [{"attachment": attachment | ({"title": note.id} if note.id.strip() else {})}],
+        "context": {"encounter": [{"reference": identity.visit.encounter}]},
+    }
+
+
+def _with_evidence(resource: Json, fact: Fact, document: str) -> Json:
+    quotes = [Quote(text=fact.quote, start=fact.start, end=fact.end), *fact.other_quotes]
+    extensions = [
+        {
+            "url": DERIVATION,
+            "extension": [
+                {
+                    "url": "reference",
+                    "valueReference": {"reference": document, "display": quote.text},
+                },
+                {"url": "offset", "valueInteger": quote.start},
+                {"url": "length", "valueInteger": quote.end - quote.start},
+            ],
+        }
+        for quote in quotes
+    ]
+    meta = {"security": [AI_ASSERTED]} | ({"tag": [NEEDS_REVIEW]} if fact.needs_review else {})
+    return resource | {"meta": meta, "extension": extensions}
+
+
+def _created_once(url: str, resource: Json) -> Json:
+    resource_type = resource["resourceType"]
+    resource = resource | {"identifier": [{"system": _URI, "value": url}]}
+    return {
+        "fullUrl": url,
+        "resource": compile_resource(resource_type).in_order(resource),
+        "request": {
+            "method": "POST",
+            "url": resource_type,
+            "ifNoneExist": f"identifier={_URI}|{url}",
+        },
+    }
+
+
+def _provenance(identity: Identity, targets: list[str], agent: str) -> Json:
+    url = identity.url("Provenance")
+    # Provenance has no identifier to create it once by, so it is written under a fixed id.
+    resource_id = url.removeprefix("urn:uuid:")
+    resource = {
+        "resourceType": "Provenance",
+        "id": resource_id,
+        "target": [{"reference": target} for target in targets],
+        "recorded": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "agent": [
+            {
+                "type": {"coding": [hl7_coding("provenance-agent-type", "assembler")]},
+                "who": {"display": agent},
+            }
+        ],
+        "entity": [{"role": "source", "what": {"reference": identity.visit.document}}],
+    }
+    request = {"method": "PUT", "url": f"Provenance/{resource_id}"}
+    return {"fullUrl": url, "resource": resource, "request": request}

@@ -1,0 +1,119 @@
+"""The way of a note: read, find, link, fill, assemble, check."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+
+import simplejson
+
+from notecoder.bundles.assemble import assemble, fact_of
+from notecoder.bundles.check import faults_of
+from notecoder.bundles.coded_note import CodedNote
+from notecoder.bundles.identity import Identity
+from notecoder.coding.decide import decide
+from notecoder.coding.facts import SetAside
+from notecoder.coding.fill import Question, fill
+from notecoder.coding.link import link
+from notecoder.coding.merge import merge
+from notecoder.coding.named_codes import NamedCodes
+from notecoder.decoding.engine import Engine
+from notecoder.decoding.model import LanguageModel
+from notecoder.finding.finder import find_mentions
+from notecoder.finding.lexicon import Lexicon
+from notecoder.finding.mention import Mention
+from notecoder.defaults import DEFAULT_MODEL, default_home
+from notecoder.notes.note import checked_note
+from notecoder.profiles.definitions import PACKAGE
+from notecoder.terminologies.catalog import Catalog
+from notecoder.terminologies.concepts import SYSTEMS
+
+
+class Coder:
+    """Codes notes. Making one loads the model, so keep it for many notes."""
+
+    def __init__(
+        self, model: str | PathLike[str] = DEFAULT_MODEL, *, home: str | PathLike[str] | None = None
+    ) -> None:
+        """`model` is a causal model's name on Hugging Face, or its folder.
+
+        `home` holds stores and caches. It defaults to `NOTECODER_HOME` or the user's data folder.
+        """
+        self._catalog = Catalog(default_home() if home is None else Path(home))
+        self._lexicon = Lexicon(self._catalog)
+        self._codes = NamedCodes(self._lexicon)
+        self._engine = Engine(LanguageModel.load(str(model)))
+
+    def code(self, text: str, *, note_id: str = "note") -> CodedNote:
+        """Raises `NotecoderError` if the text is empty, too long, or not text."""
+        note = checked_note(note_id, text)
+        identity = Identity(note)
+        seconds: dict[str, float] = {}
+        with _timed(seconds, "find"):
+            decided = [(mention, decide(mention)) for mention in find_mentions(text, self._lexicon)]
+            aside = [
+                _aside(mention, reason) for mention, reason in decided if isinstance(reason, str)
+            ]
+        with _timed(seconds, "link"):
+            questions = [
+                Question(mention, decision, link(mention, self._lexicon))
+                for mention, decision in decided
+                if not isinstance(decision, str)
+            ]
+        with _timed(seconds, "fill"):
+            drafts = fill(questions, identity.visit, self._codes, self._engine)
+        with _timed(seconds, "merge"):
+            drafts, denials = merge(drafts)
+            aside += [
+                _aside(denial, "denied, and also reported more exactly") for denial in denials
+            ]
+        with _timed(seconds, "check"):
+            for draft in drafts:
+                draft.doubts += faults_of(draft.resource, self._catalog)
+        with _timed(seconds, "assemble"):
+            found = [(fact_of(draft, note, identity), draft.resource) for draft in drafts]
+            agent = f"Notecoder {version('notecoder')} with {Path(self._engine.model.name).name}"
+            bundle = assemble(note, identity, found, agent, self._codes)
+            bundle_json = simplejson.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
+        return CodedNote(
+            note_id=note_id,
+            facts=tuple(fact for fact, _ in found),
+            set_aside=tuple(sorted(aside, key=lambda mention: mention.start)),
+            bundle_json=bundle_json,
+            seconds=seconds,
+        )
+
+    def versions(self) -> dict[str, object]:
+        """What this coder codes with, as `report.json` gives it."""
+        model = self._engine.model
+        stores = [self._catalog.store(name) for name in SYSTEMS]
+        return {
+            "notecoder": version("notecoder"),
+            "model": {
+                "name": model.name,
+                "revision": model.revision,
+                "device": model.network.device.type,
+            },
+            "profiles": [PACKAGE],
+            "terminologies": [
+                {
+                    **store.release.model_dump(),
+                    "active": store.manifest.active,
+                    "digest": store.manifest.digest,
+                }
+                for store in stores
+            ],
+        }
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], step: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    seconds[step] = time.perf_counter() - started
+
+
+def _aside(mention: Mention, reason: str) -> SetAside:
+    return SetAside(kind=mention.kind, start=mention.span[0], end=mention.span[1], reason=reason)

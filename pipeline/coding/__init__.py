@@ -1,0 +1,1 @@
+"""Turns mentions into coded resources: decide, link, fill, merge."""

@@ -1,0 +1,25 @@
+"""The short list of concepts that a mention may be linked to."""
+
+from dataclasses import dataclass
+
+from notecoder.terminologies.value_set import Match, ValueSet
+
+#: How far to trust a concept that says all the mention says, less than it, or something near it.
+EXACT, BROADER, NEAR = 0.95, 0.7, 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    match: Match
+    #: Log odds against the other candidates and against "no match", before the model is asked.
+    prior: float = 0.0
+    trust: float = EXACT
+    doubt: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ShortList:
+    value_set: ValueSet
+    candidates: tuple[Candidate, ...] = ()
+    #: Whether the one candidate is unmistakable, so that there is nothing to ask.
+    settled: bool = False

@@ -1,0 +1,125 @@
+"""Context decides the resource: which type and status a mention becomes, if any."""
+
+from dataclasses import dataclass
+
+from notecoder.finding.context import NO_RELATIVE, Action, Certainty, Time
+from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.sentences import Section
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    resource_type: str
+    status: str
+    #: For an order: "order", or "proposal" if it is only advised.
+    intent: str | None = None
+    doubt: str | None = None
+
+
+#: An order in the history was someone else's, or an earlier visit's.
+_ORDERING = (Section.PLAN, Section.ASSESSMENT, Section.UNLABELLED)
+_REPORTING = (Section.RESULTS, Section.HISTORY, Section.PROCEDURE, Section.IMMUNIZATIONS)
+_INTENTS = {Action.ORDER: "order", Action.RECOMMEND: "proposal"}
+_NOT_STATED = "the note does not say whether this was done, is going on or is planned"
+_UNSURE = "the note is unsure of this"
+_LISTED = "it stands in the plan, with no word of an order"
+#: A plan's line of about this many words, beside the mention, is an item in a list of orders.
+_LIST_ITEM_WORDS = 6
+
+
+def decide(mention: Mention) -> Decision | str:
+    """The resource to write, or the reason to write none."""
+    context = mention.context
+    if context.certainty is Certainty.HYPOTHETICAL:
+        return "conditional, a goal or a risk"
+    if context.person is not None:
+        return _about_another(mention)
+    if mention.kind in (Kind.PROBLEM, Kind.ALLERGY):
+        return _problem(mention)
+    if mention.kind in (Kind.SMOKING, Kind.VITAL_SIGN) or mention.values or mention.outcome:
+        return Decision("Observation", "final")
+    if context.action is Action.DISCUSS or context.certainty is Certainty.UNCERTAIN:
+        return "only discussed"
+    if context.action is Action.DECLINE:
+        return "declined, deferred or to be avoided"
+    return _drug(mention) if mention.kind is Kind.DRUG else _service(mention)
+
+
+def _about_another(mention: Mention) -> Decision | str:
+    context = mention.context
+    if mention.kind is not Kind.PROBLEM or context.person == NO_RELATIVE:
+        return "about another person"
+    if context.certainty is Certainty.NEGATED:
+        return "denied of the family"
+    doubt = _UNSURE if context.certainty is Certainty.UNCERTAIN else None
+    return Decision("FamilyMemberHistory", "partial", doubt=doubt)
+
+
+def _problem(mention: Mention) -> Decision:
+    context = mention.context
+    resource_type = "Condition" if mention.kind is Kind.PROBLEM else "AllergyIntolerance"
+    if context.certainty is Certainty.NEGATED:
+        return Decision(resource_type, "refuted")
+    if context.certainty is Certainty.UNCERTAIN:
+        return Decision(resource_type, "unconfirmed", doubt=_UNSURE)
+    if context.time is Time.RESOLVED:
+        return Decision(resource_type, "resolved")
+    # An allergy lasts. A disease in the history may or may not.
+    is_history = context.time is Time.PAST and mention.kind is Kind.PROBLEM
+    return Decision(resource_type, "history" if is_history else "active")
+
+
+def _drug(mention: Mention) -> Decision | str:
+    context, section = mention.context, mention.sentence.section
+    action = context.action
+    if context.certainty is Certainty.NEGATED:
+        return Decision("MedicationStatement", "not-taken")
+    if action in (Action.STOP, Action.HOLD):
+        return Decision("MedicationStatement", "stopped" if action is Action.STOP else "on-hold")
+    if section in _ORDERING and context.time is Time.CURRENT:
+        if action in _INTENTS:
+            return Decision("MedicationRequest", "active", _INTENTS[action])
+        if action is Action.STARTED:
+            return Decision("MedicationRequest", "active", "order")
+        if action is None and section is Section.PLAN and mention.dosage:
+            return Decision("MedicationRequest", "active", "order", _LISTED)
+    if action is Action.CONTINUE or (
+        section is Section.MEDICATIONS
+        and context.time is Time.CURRENT
+        and action is not Action.DONE
+    ):
+        return Decision("MedicationStatement", "active")
+    if action is Action.STARTED and context.time is Time.CURRENT:
+        return Decision("MedicationStatement", "active")
+    if action is Action.DONE or section is Section.PROCEDURE:
+        return Decision("MedicationStatement", "completed")
+    return Decision("MedicationStatement", "unknown", doubt=_NOT_STATED)
+
+
+def _service(mention: Mention) -> Decision | str:
+    context, sentence = mention.context, mention.sentence
+    action = context.action
+    if context.certainty is Certainty.NEGATED or action in (Action.STOP, Action.HOLD):
+        return "not done"
+    done = action is Action.DONE or context.time is not Time.CURRENT
+    if action in _INTENTS and not done and sentence.section not in _REPORTING:
+        if sentence.section in _ORDERING:
+            return Decision("ServiceRequest", "active", _INTENTS[action])
+        return "planned or ordered outside this note's plan"
+    if action is None and not done and sentence.section is Section.PLAN:
+        if len(sentence.words) - (mention.last - mention.first) > _LIST_ITEM_WORDS:
+            return "named in the plan, but neither ordered nor done"
+        return Decision("ServiceRequest", "active", "order", _LISTED)
+    return _performed(mention, done or sentence.section in _REPORTING)
+
+
+def _performed(mention: Mention, done: bool) -> Decision | str:
+    if mention.kind is Kind.TEST:
+        return "a test with no result"
+    if mention.kind is Kind.VACCINE:
+        return Decision("Immunization", "completed") if done else "a vaccine not said to be given"
+    if mention.context.action in (Action.CONTINUE, Action.STARTED):
+        return Decision("Procedure", "in-progress")
+    if done:
+        return Decision("Procedure", "completed")
+    return Decision("Procedure", "unknown", doubt=_NOT_STATED)

@@ -1,0 +1,48 @@
+"""What Notecoder reports about a note, beside its Bundle."""
+
+from pydantic import BaseModel
+
+
+class Quote(BaseModel, frozen=True, hide_input_in_errors=True):
+    """`text` is `note[start:end]`, counted in code points."""
+
+    text: str
+    start: int
+    end: int
+
+
+class Fact(BaseModel, frozen=True, hide_input_in_errors=True):
+    """One resource that the note's text gave rise to."""
+
+    resource_type: str
+    #: The resource's `fullUrl` in the Bundle.
+    reference: str
+    #: The note's own name for the thing.
+    text: str
+    #: None where no code fits.
+    system: str | None
+    code: str | None
+    display: str | None
+    status: str
+    #: A result, a dosage, a reaction or a relative, in words.
+    detail: str | None
+    quote: str
+    start: int
+    end: int
+    #: Later or lesser mentions of the same fact.
+    other_quotes: tuple[Quote, ...]
+    #: From 0 to 1. It orders facts for review, and is not a calibrated probability.
+    confidence: float
+    needs_review: bool
+    review_reasons: tuple[str, ...]
+    #: The share of the model's probability that fell outside the allowed terms, if it was asked.
+    masked_probability: float | None
+
+
+class SetAside(BaseModel, frozen=True):
+    """A mention that states no fact about the patient, such as a warning or an option."""
+
+    kind: str
+    start: int
+    end: int
+    reason: str

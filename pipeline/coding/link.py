@@ -1,0 +1,86 @@
+"""Narrows a mention's value set to a short list."""
+
+from dataclasses import replace
+
+from notecoder.coding.candidates import Candidate, ShortList
+from notecoder.coding.link_phrases import link_phrase, meaning
+from notecoder.coding.link_tests import link_test
+from notecoder.finding.context import Certainty
+from notecoder.finding.lexicon import DRUG_NAME_TYPES, DRUG_PRODUCT_TYPES, Lexicon
+from notecoder.finding.mention import Kind, Mention
+from notecoder.terminologies.value_set import ValueSet
+
+
+def link(mention: Mention, lexicon: Lexicon) -> ShortList:
+    denied = mention.context.certainty is Certainty.NEGATED
+    match mention.kind:
+        case Kind.PROBLEM | Kind.SMOKING:
+            return link_phrase(mention.readings, mention.head, lexicon.problems, denied)
+        case Kind.PROCEDURE:
+            return link_phrase(mention.readings, mention.head, lexicon.procedures)
+        case Kind.VITAL_SIGN | Kind.TEST:
+            return link_test(mention, lexicon.tests)
+        case Kind.DRUG:
+            return _product(mention, lexicon.drugs) or _drug(mention, lexicon.drugs)
+        case Kind.ALLERGY:
+            return _allergen(mention, lexicon)
+        case Kind.VACCINE:
+            # CVX codes name products. A near one would claim a formulation that the note doesn't.
+            return _exactly(mention.readings, lexicon.vaccines, ("vaccine",))
+
+
+def _exactly(names: tuple[str, ...], value_set: ValueSet, kinds: tuple[str, ...]) -> ShortList:
+    """The concept of the first name that has one, preferring the earlier kinds."""
+    for name in names:
+        matches = [
+            match for match in value_set.meaning(meaning(name)) if match.concept.kind in kinds
+        ]
+        if matches:
+            best = min(
+                matches, key=lambda match: (kinds.index(match.concept.kind), match.concept.code)
+            )
+            return ShortList(value_set, (Candidate(best),), settled=True)
+    return ShortList(value_set)
+
+
+def _drug(mention: Mention, drugs: ValueSet) -> ShortList:
+    """Drugs are linked by their exact name or not at all: look-alike names are other drugs."""
+    found = _exactly(mention.readings, drugs, DRUG_NAME_TYPES)
+    if (
+        found.candidates
+        and " / " in mention.readings[-1]
+        and found.candidates[0].match.concept.kind != "BN"
+    ):
+        doubt = "the name may stand for more than one product"
+        return replace(found, candidates=(replace(found.candidates[0], doubt=doubt),))
+    return found
+
+
+def _product(mention: Mention, drugs: ValueSet) -> ShortList | None:
+    """The clinical drug, where the note gives both strength and form."""
+    dosage = mention.dosage
+    if not (dosage and dosage.strength and dosage.form in ("tablet", "capsule")):
+        return None
+    if dosage.route not in (None, "oral route") or dosage.modified_release:
+        return None
+    strength = f"{dosage.strength.value.normalize():f} {dosage.strength.ucum}"
+    found = _exactly(
+        (f"{mention.readings[0]} {strength} oral {dosage.form}",), drugs, DRUG_PRODUCT_TYPES
+    )
+    return found if found.candidates else None
+
+
+def _allergen(mention: Mention, lexicon: Lexicon) -> ShortList:
+    names = mention.readings
+    options = (
+        _exactly(names, lexicon.allergens, ("situation", "substance")),
+        _exactly(tuple(f"allergy to {name}" for name in names), lexicon.allergens, ("finding",)),
+        _exactly(
+            tuple(f"product containing {name}" for name in names),
+            lexicon.allergens,
+            ("medicinal product", "product"),
+        ),
+        # US Core takes RxNorm too, and a code serves an allergy check better than text does.
+        _drug(mention, lexicon.drugs),
+    )
+    return next((option for option in options if option.candidates), options[0])

@@ -1,0 +1,117 @@
+"""Short lists for problems, procedures, allergens and vaccines, by the words they share."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from notecoder.coding.candidates import BROADER, EXACT, NEAR, Candidate, ShortList
+from notecoder.finding.clinical_phrases import (
+    DEGREES,
+    KINDS_OF,
+    POSITIONS,
+    PROBLEM_HEADS,
+    SIDES,
+    SITES,
+)
+from notecoder.terminologies.shipped import everyday_words
+from notecoder.terminologies.value_set import Match, ValueSet
+from notecoder.terminologies.words import meaning_of, words_of
+
+Meaning = frozenset[str]
+
+
+def meaning(text: str) -> Meaning:
+    return meaning_of(words_of(text))
+
+
+def _each_meaning(words: frozenset[str]) -> Meaning:
+    return frozenset().union(*(meaning_of([word]) for word in words))
+
+
+SITE_WORDS, SIDE_WORDS = _each_meaning(SITES), _each_meaning(SIDES)
+#: What a concept may leave unsaid and still be the right one: the resource's text keeps it.
+INCIDENTAL = SIDE_WORDS | _each_meaning(DEGREES | POSITIONS) | {"acute", "chronic"}
+#: A concept that adds one of these says what the note does not.
+_NEVER_ADDED = (
+    SITE_WORDS
+    | INCIDENTAL
+    | _each_meaning(KINDS_OF)
+    | {"no", "not", "non", "without", "with", "due", "and"}
+)
+_MOST_WORDS = 9
+_MOST_CANDIDATES = 4
+_RETRIEVED = 30
+_MISSING_WORD, _ADDED_WORD, _SYNONYM = -1.0, -2.0, -0.5
+
+
+def link_phrase(
+    readings: tuple[str, ...], head: Meaning, value_set: ValueSet, denied: bool = False
+) -> ShortList:
+    """For a `denied` mention a broader concept would be false: no knee pain is not no pain."""
+    candidates: dict[int, Candidate] = {}
+    for reading in readings:
+        words = meaning(reading)
+        needed = head & words or words - INCIDENTAL - SITE_WORDS
+        found = list(_supported(words, needed, value_set))
+        if not any(candidate.trust == EXACT for candidate in found):
+            found += _near(words, needed, value_set)
+        for candidate in sorted(found, key=lambda candidate: -candidate.prior):
+            if not denied or words - meaning(candidate.match.term) <= INCIDENTAL | SITE_WORDS:
+                candidates.setdefault(candidate.match.row, candidate)
+    best = sorted(candidates.values(), key=lambda each: (-each.prior, -each.match.concept.rank))
+    if len(readings) == 1 and best and _is_unmistakable(readings[0], best):
+        return ShortList(value_set, (best[0],), settled=True)
+    return ShortList(value_set, tuple(best[:_MOST_CANDIDATES]))
+
+
+def _supported(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator[Candidate]:
+    """The most specific concepts that say nothing but what the words say."""
+    optional = sorted(words - needed, key=lambda word: (word in INCIDENTAL, word))[:_MOST_WORDS]
+    covered: list[Meaning] = []
+    for size in range(len(optional), -1, -1):
+        for chosen in combinations(optional, size):
+            said = needed.union(chosen)
+            if not said or any(said < larger for larger in covered):
+                continue
+            for match in value_set.meaning(said):
+                covered.append(said)
+                yield _candidate(match, words - said)
+
+
+def _candidate(match: Match, unsaid: Meaning) -> Candidate:
+    lost = unsaid - INCIDENTAL
+    prior = _MISSING_WORD * (len(lost) + len(unsaid & INCIDENTAL) / 4)
+    if meaning(match.concept.terms[0]) != meaning(match.term):
+        prior += _SYNONYM
+    if not lost:
+        return Candidate(match, prior)
+    # The resource's body site holds what is lost.
+    doubt = None if lost <= SITE_WORDS else "the code says less than the note"
+    return Candidate(match, prior, BROADER, doubt)
+
+
+def _near(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator[Candidate]:
+    for match in value_set.similar(words, _RETRIEVED):
+        said = meaning(match.term)
+        added, missing = said - words, words - said - INCIDENTAL
+        if len(added) > 1 or added & _NEVER_ADDED or any(word.isdigit() for word in added):
+            continue
+        if not said & needed or (added and missing) or (not added and needed <= said):
+            continue
+        prior = (
+            _ADDED_WORD * len(added)
+            + _MISSING_WORD * len(missing)
+            + _ADDED_WORD * bool(needed - said) / 2
+        )
+        yield Candidate(match, prior, NEAR, "the code is only near what the note says")
+
+
+def _is_unmistakable(reading: str, best: list[Candidate]) -> bool:
+    words = words_of(reading)
+    short = len(words) == 1 and len(words[0]) <= 4 and words[0] not in PROBLEM_HEADS
+    if short and words[0] in everyday_words() and not reading.isupper():
+        return False
+    alone = len(best) == 1 or (best[0].prior, best[0].match.concept.rank) > (
+        best[1].prior,
+        best[1].match.concept.rank,
+    )
+    return alone and best[0].doubt is None

@@ -1,0 +1,1 @@
+"""Finds sections, sentences and clinical mentions in a note, each with its context."""

@@ -1,0 +1,44 @@
+"""Abbreviations and everyday wordings, as the terms that they stand for."""
+
+from notecoder.finding.phrases import Phrases, word_set
+from notecoder.finding.sentences import Sentence
+from notecoder.terminologies.wordlists import WordLists
+
+_LISTS = WordLists(__file__)
+_CAPITALS_ONLY = _LISTS.table("only in capitals")
+_TERMS = Phrases(
+    {
+        spelling: (tuple(meaning.split(" | ")), spelling in _CAPITALS_ONLY)
+        for section in ("problems", "procedures", "only in capitals")
+        for spelling, meaning in _LISTS.table(section).items()
+    }
+)
+_INTRODUCERS = word_set(_LISTS.entries("introduces a disease"))
+_FOLLOWERS = word_set(_LISTS.entries("follows a disease"))
+
+
+def expansion_at(sentence: Sentence, place: int) -> tuple[int, tuple[str, ...]] | None:
+    """The length and the readings of the wording that starts here."""
+    # "N/V" and "a.fib" hold punctuation, so only commas and the like end the run.
+    last = place + 1
+    while last < min(place + 7, len(sentence.words)) and sentence.gap(last) in ("", "-", "/", "."):
+        last += 1
+    found = _TERMS.starting(sentence.norms[place:last])
+    if found is None:
+        return None
+    length, (readings, needs_capitals) = found
+    if needs_capitals and not _stands_out(sentence, place, place + length):
+        return None
+    return length, readings
+
+
+def _stands_out(sentence: Sentence, first: int, last: int) -> bool:
+    """Whether a spelling that is also a word, such as "ALL", is the abbreviation here."""
+    if sentence.words[first].text.removesuffix("s").isupper() and not sentence.in_capitals:
+        return sentence.gap(last) != ":"
+    # Case tells nothing, so it must stand where a disease would.
+    listed = sentence.gap(first) == "," or len(sentence.words) == 1
+    introduced = sentence.norm(first - 1) in _INTRODUCERS
+    closed = not sentence.joined(last) or sentence.norm(last) in _FOLLOWERS
+    caseless = sentence.in_capitals or sentence.note[sentence.start : sentence.end].islower()
+    return caseless and (introduced or listed) and closed and sentence.gap(last) != ":"

@@ -1,0 +1,110 @@
+"""Finds allergies, their reactions, and statements that there are none."""
+
+import re
+
+from notecoder.finding.drugs import drug_name_at
+from notecoder.finding.lexicon import Lexicon
+from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.phrases import Phrases, word_set
+from notecoder.finding.sentences import Section, Sentence
+from notecoder.terminologies.wordlists import WordLists
+from notecoder.terminologies.words import meaning_of
+
+_LISTS = WordLists(__file__)
+_NONE_KNOWN = Phrases(_LISTS.table("none known"))
+_NONE_IN_SECTION = Phrases(_LISTS.table("none known, under the heading"))
+_OPENERS = Phrases(dict.fromkeys(_LISTS.entries("opens a list"), True))
+_ENDS_A_NAME = word_set(_LISTS.entries("ends a name"))
+_TREATS = word_set(_LISTS.entries("treats an allergy"))
+_REACTION = re.compile(
+    r"\s*(?:\((?P<a>[^()]{1,80})\)|(?:[-–:]\s|,?\s*(?:which |that )?(?:caus\w+|gives? \w+|with)\s)"
+    r"\s*(?P<b>[^,;.()]{1,80}))",
+    re.IGNORECASE,
+)
+_LONGEST_NAME = 3
+
+
+def find_allergies(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
+    under_heading = sentence.section is Section.ALLERGIES and not _TREATS & set(sentence.norms)
+    mentions: list[Mention] = []
+    place = 0
+    while place < len(sentence.words):
+        words = sentence.norms[place : place + 8]
+        none = _NONE_KNOWN.starting(words)
+        if under_heading and len(sentence.words) <= 2:
+            none = none or _NONE_IN_SECTION.starting(words)
+        if none:
+            found = [Mention(Kind.ALLERGY, sentence, place, place + none[0], (none[1],))]
+        elif opener := _OPENERS.starting(words):
+            found = _listed(sentence, place + opener[0], lexicon)
+        else:
+            found = _named_first(sentence, place, lexicon)
+        mentions += found
+        place = sentence.place_after(found[-1].span[1]) if found else place + 1
+    if under_heading and not mentions:
+        return _listed(sentence, 0, lexicon) or _drugs_in(sentence, lexicon)
+    return mentions
+
+
+def _allergy(sentence: Sentence, first: int, last: int, readings: tuple[str, ...]) -> Mention:
+    mention = Mention(Kind.ALLERGY, sentence, first, last, readings)
+    if reaction := _REACTION.match(sentence.note, mention.span[1], sentence.end):
+        mention.outcome = " ".join((reaction["a"] or reaction["b"]).split()) or None
+        mention.quote_span = mention.span[0], reaction.start() + len(reaction[0].rstrip())
+    return mention
+
+
+def _listed(sentence: Sentence, place: int, lexicon: Lexicon) -> list[Mention]:
+    """The items of "penicillin (hives), latex and tree nuts"."""
+    mentions = []
+    while place < len(sentence.words):
+        last = place
+        while last - place < _LONGEST_NAME and sentence.norm(last) not in _ENDS_A_NAME | {""}:
+            last += 1
+            if not sentence.joined(last):
+                break
+        drug = drug_name_at(sentence, place, lexicon)
+        if drug and drug.sure:
+            last = place + drug.length
+        if last == place or not sentence.norm(place).isalpha():
+            break
+        named = drug.readings if drug and last == place + drug.length else None
+        mentions.append(_allergy(sentence, place, last, named or (sentence.text(place, last),)))
+        place = sentence.place_after(mentions[-1].span[1])
+        if sentence.norm(place) in ("and", "or"):
+            place += 1
+        elif not {",", ";", "/"} & set(sentence.gap(place)):
+            break
+    return mentions
+
+
+def _named_first(sentence: Sentence, place: int, lexicon: Lexicon) -> list[Mention]:
+    """ "Penicillin allergy", but not "seasonal allergies", which is a condition."""
+    ahead = sentence.run(place, _LONGEST_NAME + 1)
+    if "allergy" not in ahead[1:]:
+        return []
+    last = place + ahead.index("allergy", 1)
+    drug = drug_name_at(sentence, place, lexicon)
+    meaning = meaning_of(sentence.norms[place:last])
+    if drug and place + drug.length == last:
+        readings = drug.readings
+    elif sentence.norm(place) not in _ENDS_A_NAME and any(
+        match.concept.kind == "substance" for match in lexicon.allergens.meaning(meaning)
+    ):
+        readings = (sentence.text(place, last),)
+    else:
+        return []
+    return [_allergy(sentence, place, last + 1, readings)]
+
+
+def _drugs_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
+    """Under the heading, a drug in running text is an allergy and never a medication."""
+    names = ((n, drug_name_at(sentence, n, lexicon)) for n in range(len(sentence.words)))
+    mentions = [
+        _allergy(sentence, place, place + drug.length, drug.readings)
+        for place, drug in names
+        if drug and drug.sure
+    ]
+    for mention in mentions:
+        mention.doubts = ("the heading says allergy, and the sentence does not",)
+    return mentions

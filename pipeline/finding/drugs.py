@@ -1,0 +1,143 @@
+"""Finds drugs by name, whether or not the RxNorm content has a code for them."""
+
+import re
+from dataclasses import dataclass
+
+from notecoder.finding.dosage import read_dosage
+from notecoder.finding.lexicon import DRUG_NAME_TYPES, Lexicon
+from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.phrases import Phrases, word_set
+from notecoder.finding.sentences import Section, Sentence
+from notecoder.terminologies.shipped import drug_names, everyday_words
+from notecoder.terminologies.wordlists import WordLists
+from notecoder.terminologies.words import words_of
+
+_LISTS = WordLists(__file__)
+_SHORT_NAMES = Phrases(_LISTS.table("short names"))
+_CLASSES = Phrases(dict.fromkeys(_LISTS.entries("classes"), True))
+_TAKING = word_set(_LISTS.entries("taking"))
+_ALSO_IN_THE_BODY = word_set(_LISTS.entries("also in the body or in food"))
+_NOT_A_DRUG_BEFORE = word_set(_LISTS.entries("not a drug before"))
+_STEM = re.compile(rf".{{3,}}(?:{'|'.join(_LISTS.entries('stems'))})")
+_LONGEST_NAME = 4
+
+
+@dataclass(frozen=True, slots=True)
+class DrugName:
+    length: int
+    readings: tuple[str, ...]
+    #: Whether the words can be nothing but a drug.
+    sure: bool
+
+
+def drug_name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> DrugName | None:
+    run = sentence.run(place, _LONGEST_NAME)
+    known = drug_names()
+    coded = [
+        length
+        for length, matches in lexicon.drugs.starting(run)
+        if any(match.concept.kind in DRUG_NAME_TYPES for match in matches)
+    ]
+    listed = [length for length in range(len(run), 0, -1) if tuple(run[:length]) in known]
+    length = max(coded + listed, default=0)
+    if (short := _SHORT_NAMES.starting(run)) and short[0] >= length:
+        return DrugName(short[0], (short[1],), sure=len(run[0]) > 3)
+    if (kind := _CLASSES.starting(run)) and kind[0] >= length:
+        return DrugName(kind[0], (sentence.text(place, place + kind[0]),), sure=False)
+    if not length:
+        rare = run[0] not in everyday_words()
+        return (
+            DrugName(1, (sentence.words[place].text,), True)
+            if rare and _STEM.fullmatch(run[0])
+            else None
+        )
+    words, written = run[:length], sentence.text(place, place + length)
+    generic, common = known.get(tuple(words), (written, False))
+    is_generic = words_of(generic) == tuple(words)
+    plain_words = all(word in everyday_words() or len(word) < 4 for word in words)
+    sure = (common and (is_generic or not plain_words)) or (length in coded and not plain_words)
+    sure = sure and not set(words) <= _ALSO_IN_THE_BODY
+    return DrugName(length, (written,) if is_generic else (written, generic), sure)
+
+
+def find_drugs(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[Mention]:
+    names: list[tuple[int, DrugName]] = []
+    place = 0
+    while place < len(sentence.words):
+        name = None if place in taken else drug_name_at(sentence, place, lexicon)
+        name = name or (None if place in taken else _unknown_name_at(sentence, place))
+        if (
+            name
+            and sentence.norm(place + name.length) in _NOT_A_DRUG_BEFORE
+            and sentence.joined(place + name.length)
+        ):
+            place += name.length
+        elif name and names and _continues(sentence, names[-1], place, name):
+            first, before = names.pop()
+            joiner = " / " if sentence.gap(place) in ("/", "-") else None
+            readings = (
+                (f"{before.readings[-1]}{joiner}{name.readings[-1]}",)
+                if joiner
+                else before.readings
+            )
+            names.append((first, DrugName(place + name.length - first, readings, True)))
+        elif name:
+            names.append((place, name))
+        place += name.length if name else 1
+    mentions = []
+    reached = sentence.start
+    for first, name in names:
+        last = first + name.length
+        span = sentence.words[first].start, sentence.words[last - 1].end
+        dosage, quote = read_dosage(sentence.note, span, (reached, sentence.end))
+        dosed = dosage is not None and (
+            dosage.dose is not None
+            or (name.sure or _is_rare(sentence, first))
+            and dosage.timing is not None
+        )
+        if quote[0] >= reached and (
+            name.sure or dosed or (name.readings and _is_taken(sentence, first))
+        ):
+            readings = name.readings or (sentence.text(first, last),)
+            mentions.append(
+                Mention(Kind.DRUG, sentence, first, last, readings, quote_span=quote, dosage=dosage)
+            )
+            reached = quote[1]
+    return mentions
+
+
+def _is_rare(sentence: Sentence, place: int) -> bool:
+    return sentence.norm(place) not in everyday_words()
+
+
+def _unknown_name_at(sentence: Sentence, place: int) -> DrugName | None:
+    """A word that no list has is a drug if a dose follows it, or if it heads a medication line."""
+    word = sentence.norm(place)
+    if len(word) < 5 or not word.isalpha() or not _is_rare(sentence, place):
+        return None
+    if sentence.section is Section.MEDICATIONS and len(sentence.words) == 1:
+        return DrugName(1, (sentence.words[place].text,), sure=True)
+    return DrugName(1, (), sure=False) if sentence.norm(place + 1)[:1].isdigit() else None
+
+
+def _continues(
+    sentence: Sentence, before: tuple[int, DrugName], place: int, name: DrugName
+) -> bool:
+    """Whether this name is the second half of a combination, or another name in brackets."""
+    first, earlier = before
+    if first + earlier.length != place or not (earlier.sure and name.sure):
+        return False
+    same = words_of(earlier.readings[-1]) == words_of(name.readings[-1])
+    return sentence.gap(place) in ("/", "-") or (same and sentence.gap(place) == "(")
+
+
+def _is_taken(sentence: Sentence, place: int) -> bool:
+    if sentence.section is Section.MEDICATIONS and (place == 0 or sentence.gap(place) == ","):
+        return True
+    before = place - 1 - (sentence.norm(place - 1) in ("a", "an", "his", "her", "some", "oral"))
+    supplement = "supplement" in sentence.norms[place + 1 : place + 4]
+    return (
+        supplement
+        or sentence.norm(before) in _TAKING
+        or (sentence.norm(before) in ("on", "of", "for") and sentence.norm(before - 1) in _TAKING)
+    )

@@ -1,0 +1,84 @@
+"""Runs each kind's finder over each sentence, and gives every mention its context."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+
+from notecoder.finding.allergies import find_allergies
+from notecoder.finding.clinical_phrases import find_clinical_phrases
+from notecoder.finding.context import Action, Certainty, Context, Scopes
+from notecoder.finding.dates import read_when
+from notecoder.finding.drugs import find_drugs
+from notecoder.finding.lexicon import Lexicon
+from notecoder.finding.measurements import find_measurements, find_table
+from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.sentences import Sentence, split_sentences
+from notecoder.finding.smoking import find_smoking
+from notecoder.finding.vaccines import find_vaccines
+
+
+def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
+    sentences = list(split_sentences(note))
+    tables = {header: find_table(header, row, lexicon) for header, row in pairwise(sentences)}
+    closing: dict[Sentence | None, Context] = {}
+    mentions: list[Mention] = []
+    for sentence in sentences:
+        found = tables.get(sentence) or _find_in(sentence, lexicon)
+        scopes = Scopes(sentence, _places(found), closing.get(sentence.intro))
+        closing[sentence] = scopes.closing
+        for mention in found:
+            mention.context = _context(mention, scopes)
+            mention.when = read_when(note, mention.span[1], sentence.end)
+        mentions += sorted(found, key=lambda mention: mention.span)
+    return mentions
+
+
+def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
+    """Words go to the first finder that wants them, so the narrowest finders come first."""
+    found = find_allergies(sentence, lexicon)
+    taken = _places(found)
+    found += [
+        mention
+        for mention in find_vaccines(sentence) + find_smoking(sentence)
+        if mention.first not in taken
+    ]
+    measured = find_measurements(sentence, _places(found), lexicon)
+    found += [mention for mention in measured if _has_value(mention)]
+    found += find_drugs(sentence, _places(found), lexicon)
+    found += find_clinical_phrases(sentence, _places(found), lexicon)
+    # A test's bare name may be part of something else, as in "vitamin B12 deficiency".
+    taken = _places(found)
+    return found + [
+        test for test in measured if not _has_value(test) and not _places([test]) & taken
+    ]
+
+
+def _has_value(mention: Mention) -> bool:
+    return bool(mention.values) or mention.kind is Kind.VITAL_SIGN
+
+
+def _places(mentions: Iterable[Mention]) -> set[int]:
+    """The places of the words that these mentions quote."""
+    return {
+        place
+        for mention in mentions
+        for place in range(*map(mention.sentence.place_after, mention.span))
+    }
+
+
+def _context(mention: Mention, scopes: Scopes) -> Context:
+    context = scopes.of(*map(mention.sentence.place_after, mention.span))
+    # A value that was measured is no less true for standing after "no fever,".
+    states_itself = _has_value(mention) or (mention.outcome and mention.kind is Kind.TEST)
+    says_no = mention.kind in (Kind.SMOKING, Kind.ALLERGY) and mention.readings[
+        0
+    ].casefold().startswith(("no", "never"))
+    if (states_itself or says_no) and context.certainty is not Certainty.HYPOTHETICAL:
+        return replace(context, certainty=Certainty.AFFIRMED)
+    if (
+        mention.kind is Kind.DRUG
+        and context.action is None
+        and mention.sentence.norm(mention.first - 1) == "on"
+    ):
+        return replace(context, action=Action.CONTINUE)
+    return context

@@ -1,0 +1,171 @@
+"""Finds vital signs and laboratory tests, with their values."""
+
+import re
+from dataclasses import dataclass, replace
+
+from notecoder.finding.lexicon import Lexicon
+from notecoder.finding.mention import Amount, Kind, Mention
+from notecoder.finding.phrases import Phrases
+from notecoder.finding.sentences import Sentence
+from notecoder.finding.values import Reading, read_outcome, read_values
+from notecoder.terminologies.shipped import everyday_words
+from notecoder.terminologies.units import measures
+from notecoder.terminologies.wordlists import WordLists
+
+_LISTS = WordLists(__file__)
+_VITAL_SIGNS = _LISTS.table("vital signs")
+BLOOD_PRESSURE = _VITAL_SIGNS["bp"]
+_NAMES = Phrases(_LISTS.table("tests") | _VITAL_SIGNS)
+_SPECIMENS = _LISTS.table("specimens")
+_NOT_A_TEST = Phrases(dict.fromkeys(_LISTS.entries("not a test"), True))
+#: For each vital sign, its units with the values that a living patient can have in them.
+_RANGES = {
+    name: {unit: (float(low), float(high)) for unit, low, high in map(str.split, ranges.split(";"))}
+    for name, ranges in _LISTS.table("ranges").items()
+}
+#: Notes leave out the unit of these only where it is ambiguous.
+_NEEDS_UNIT = frozenset(_LISTS.entries("unit must be written"))
+_COMMON_RANK = 0.5
+_CELL = re.compile(r"[^\s|]*\d[^\s|]*(?: (?![^\s|]*\d)[^\s|]+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class _Name:
+    first: int
+    last: int
+    term: str
+    specimen: str | None
+    #: Whether the words name a test even with no value after them.
+    sure: bool
+
+
+def find_measurements(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[Mention]:
+    mentions: list[Mention] = []
+    place = 0
+    while place < len(sentence.words):
+        name = None if place in taken else _name_at(sentence, place, lexicon)
+        found = _measured(sentence, name) if name else []
+        mentions += found
+        place = sentence.place_after(found[-1].span[1]) if found else place + 1
+    return mentions
+
+
+def find_table(header: Sentence, row: Sentence, lexicon: Lexicon) -> list[Mention]:
+    """Values in one line, each under its name in the line above."""
+    names: list[_Name] = []
+    while (place := names[-1].last if names else 0) < len(header.words):
+        if not (name := _name_at(header, place, lexicon)):
+            return []
+        names.append(name)
+    cells = list(_CELL.finditer(row.note, row.start, row.end))
+    if len(names) < 2 or len(cells) != len(names) or not row.norms[0][0].isdigit():
+        return []
+    return [
+        mention
+        for name, cell in zip(names, cells, strict=True)
+        for mention in _valued(header, name, *cell.span())
+    ]
+
+
+def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
+    if idiom := _NOT_A_TEST.starting(sentence.norms[max(0, place - 1) : place + 3]):
+        if idiom[0] > 1:
+            return None
+    specimen = _SPECIMENS.get(sentence.norm(place)) if sentence.joined(place + 1) else None
+    for start in (place, place + 1) if specimen else (place,):
+        run = sentence.run(start)
+        length, term = _NAMES.starting(run) or (0, "")
+        sure = length > 1 or run[0] not in everyday_words()
+        for size, matches in lexicon.tests.starting(run):
+            common = [
+                match
+                for match in matches
+                if match.concept.rank >= _COMMON_RANK and _is_laboratory(match.concept.properties)
+            ]
+            if common and size > length and len("".join(run[:size])) > 2:
+                length, term, sure = size, common[0].term, not set(run[:size]) <= everyday_words()
+        if length:
+            sure = sure and len("".join(run[:length])) > 2
+            return _Name(place, start + length, term, specimen if start > place else None, sure)
+    return None
+
+
+def _is_laboratory(properties: object) -> bool:
+    return isinstance(properties, dict) and properties.get("class") in _LAB_CLASSES
+
+
+_LAB_CLASSES = frozenset(_LISTS.entries("laboratory classes"))
+
+
+def _measured(sentence: Sentence, name: _Name) -> list[Mention]:
+    end = sentence.words[name.last - 1].end
+    if valued := _valued(sentence, name, end, sentence.end):
+        return valued
+    follows = sentence.norm(name.last) in ("level", "test", "count") and sentence.joined(name.last)
+    if name.term in _RANGES or not (name.sure or follows or name.term.casefold() in _SURE):
+        return []
+    mention = Mention(
+        Kind.TEST, sentence, name.first, name.last + follows, (name.term,), specimen=name.specimen
+    )
+    if outcome := read_outcome(sentence.note, end, sentence.end):
+        mention.outcome, mention.quote_span = outcome[0], (mention.span[0], outcome[1])
+    return [mention]
+
+
+_SURE = frozenset(_LISTS.entries("always a test"))
+
+
+def _valued(sentence: Sentence, name: _Name, start: int, end: int) -> list[Mention]:
+    mentions = []
+    for reading in read_values(sentence.note, start, end, pair=name.term == BLOOD_PRESSURE):
+        is_vital = name.term in _RANGES
+        checked = _as_vital_sign(name, reading, sentence) if is_vital else _as_result(reading)
+        if checked is None:
+            break
+        mentions.append(
+            Mention(
+                Kind.VITAL_SIGN if is_vital else Kind.TEST,
+                sentence,
+                name.first,
+                name.last,
+                (name.term,),
+                quote_span=(sentence.words[name.first].start, reading.end),
+                values=checked[0],
+                specimen=name.specimen,
+                doubts=checked[1],
+            )
+        )
+    return mentions
+
+
+_Checked = tuple[tuple[Amount, ...], tuple[str, ...]]
+
+
+def _as_result(reading: Reading) -> _Checked | None:
+    [amount] = reading.amounts
+    if amount.ucum is None:
+        is_year = amount.value % 1 == 0 and 1990 <= amount.value <= 2040 and amount.unit is None
+        return None if is_year else (reading.amounts, ())
+    # "Potassium 20 mEq" and "iron 325 mg" are doses, not results.
+    is_dose = "/" not in amount.ucum and amount.ucum not in ("%", "s", "fL", "pg", "mm[Hg]", "kPa")
+    return None if is_dose else (reading.amounts, ())
+
+
+def _as_vital_sign(name: _Name, reading: Reading, sentence: Sentence) -> _Checked | None:
+    ranges, amount = _RANGES[name.term], reading.amounts[0]
+    fitting = [unit for unit, (low, high) in ranges.items() if low <= amount.value <= high]
+    if amount.ucum in ranges:
+        unit: str | None = amount.ucum
+    elif amount.ucum is not None and measures(amount.ucum) not in map(measures, ranges):
+        return None
+    elif amount.ucum is not None or name.term in _NEEDS_UNIT:
+        return (), ("the value is left out: its unit is missing, or not one that FHIR takes",)
+    else:
+        unit = fitting[0] if fitting else next(iter(ranges)) if len(ranges) == 1 else None
+    # A letter or two is a vital sign's name only before a value that fits it.
+    if unit not in fitting and len(sentence.text(name.first, name.last)) < 3 and not amount.ucum:
+        return None
+    if unit is None:
+        return None
+    doubts = () if unit in fitting else ("the value is outside the possible range",)
+    return tuple(replace(each, ucum=unit) for each in reading.amounts), doubts

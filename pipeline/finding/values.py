@@ -1,0 +1,102 @@
+"""Reads a measured value and its unit from the text after a measurement's name."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from notecoder.finding.mention import Amount
+from notecoder.finding.numbers import NUMBER, decimal_of
+from notecoder.terminologies.units import to_ucum
+from notecoder.terminologies.wordlists import WordLists
+
+_LISTS = WordLists(__file__)
+_COMPARATORS = _LISTS.table("comparators")
+_LEAD = (
+    r"(?:[\s:=,(|~*]|[-–](?=\s)|(?<=\w)-|\([^()\d]{1,30}\)|\)"
+    rf"|\b(?:{'|'.join(_LISTS.entries('between name and value'))})\b){{0,40}}?"
+)
+_VALUE = (
+    rf"(?:(?P<comparator>{'|'.join(sorted(_COMPARATORS, key=len, reverse=True))})\s*)?"
+    rf"(?P<minus>(?<=[\s:=(])[-−])?(?P<number>{NUMBER})"
+)
+_FIRST = re.compile(_LEAD + _VALUE, re.IGNORECASE)
+_AGAIN = re.compile(
+    rf"[\s,;(]*(?:and |but |with |on )*(?:repeat(?:ed)?|recheck(?:ed)?|then)\b{_LEAD}{_VALUE}",
+    re.IGNORECASE,
+)
+_SECOND = re.compile(rf"\s*(?:/|over)\s*(?P<number>{NUMBER})(?!/\d)", re.IGNORECASE)
+_FEET_AND_INCHES = re.compile(
+    rf"\s*(?:['’′]|ft\.?|feet|foot),?\s*(?P<number>{NUMBER})(?:\s*(?:[\"”″]|''|in(?:ch(?:es)?)?\b))?",
+    re.IGNORECASE,
+)
+_POUNDS_AND_OUNCES = re.compile(
+    rf"\s*(?:lbs?\.?|pounds?),?\s*(?P<number>{NUMBER})\s*(?:oz|ounces?)\b", re.IGNORECASE
+)
+_NOT_A_VALUE = re.compile(
+    rf"\s*(?:{'|'.join(_LISTS.entries('not a value before'))})\b|\s*(?:[-–]|to\b)\s*\d|[/:]\d|\+|(?:st|nd|rd|th|s)\b",
+    re.IGNORECASE,
+)
+_UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹])(?![\w²³⁶⁹]|/\w)")
+_DEGREES = re.compile(r"\s*(?:°|º|degrees?\b)", re.IGNORECASE)
+_IN_WORDS = re.compile(
+    rf"{_LEAD}(?P<outcome>{'|'.join(_LISTS.entries('results in words'))})\b(?! for)", re.IGNORECASE
+)
+_LONGEST_UNIT = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    amounts: tuple[Amount, ...]
+    end: int
+
+
+def read_values(note: str, start: int, end: int, pair: bool) -> list[Reading]:
+    """The value after a name, and any repeats of it. `pair` asks for two numbers, as in 120/80."""
+    readings = []
+    found = _FIRST.match(note, start, end)
+    while found and (reading := _reading(note, found, end, pair)):
+        readings.append(reading)
+        found = _AGAIN.match(note, reading.end, end)
+    return readings
+
+
+def read_outcome(note: str, start: int, end: int) -> tuple[str, int] | None:
+    """A result in words, such as "positive", and where it ends."""
+    found = _IN_WORDS.match(note, start, end)
+    return (" ".join(found["outcome"].split()), found.end()) if found else None
+
+
+def _reading(note: str, found: re.Match[str], end: int, pair: bool) -> Reading | None:
+    numbers = [decimal_of(found["number"]).copy_sign(Decimal(-1 if found["minus"] else 1))]
+    place = found.end()
+    if pair:
+        if not (second := _SECOND.match(note, place, end)):
+            return None
+        numbers.append(decimal_of(second["number"]))
+        place = second.end()
+    elif inches := _FEET_AND_INCHES.match(note, place, end):
+        height = numbers[0] * 12 + decimal_of(inches["number"])
+        return Reading((Amount(height, "in", "[in_i]"),), inches.end())
+    elif ounces := _POUNDS_AND_OUNCES.match(note, place, end):
+        weight = numbers[0] + decimal_of(ounces["number"]) / 16
+        return Reading((Amount(weight, "lb", "[lb_av]"),), ounces.end())
+    if _NOT_A_VALUE.match(note, place, end):
+        return None
+    unit, ucum, place = _unit(note, place, end)
+    comparator = _COMPARATORS.get((found["comparator"] or "").casefold())
+    return Reading(tuple(Amount(number, unit, ucum, comparator) for number in numbers), place)
+
+
+def _unit(note: str, start: int, end: int) -> tuple[str | None, str | None, int]:
+    """The longest unit that starts here: as written, in UCUM, and where it ends."""
+    text = note[start : min(end, start + _LONGEST_UNIT)].splitlines()[:1] or [""]
+    for stop in reversed([stop.start() for stop in _UNIT_END.finditer(text[0])]):
+        written = text[0][:stop].strip()
+        # "In" is a unit only where it cannot be the preposition.
+        preposition = written.casefold() == "in" and re.match(r" \w", text[0][stop:])
+        if not preposition and (ucum := to_ucum(written)):
+            return written, ucum, start + stop
+    if unknown := re.match(r" ?([^\W\d]{1,8}/[^\W\d]\w{0,7})\b", text[0]):
+        return unknown[1], None, start + unknown.end()
+    degrees = _DEGREES.match(note, start, end)
+    return None, None, degrees.end() if degrees else start

@@ -1,0 +1,1 @@
+"""Reads notes from where users keep them."""

@@ -1,0 +1,31 @@
+"""A note, and the limits on one."""
+
+import re
+
+from pydantic import BaseModel, Field
+
+from notecoder.terminologies.errors import NotecoderError
+
+#: About 250 pages. FHIR caps a string at 1 MB, and a Bundle holds the note as base64.
+MAX_CHARACTERS = 700_000
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19\ud800-\udfff]")
+
+
+class NoteError(NotecoderError):
+    """A note cannot be coded. The message gives the cause and the place, never the text."""
+
+
+class Note(BaseModel, frozen=True, hide_input_in_errors=True):
+    id: str
+    #: Offsets count code points in this text, exactly as given.
+    text: str = Field(repr=False)
+
+
+def checked_note(note_id: str, text: str) -> Note:
+    if len(text) > MAX_CHARACTERS:
+        raise NoteError(f"too long: {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    if not text.strip("\ufeff\x1a").strip():
+        raise NoteError("empty: it holds no text")
+    if control := _NOT_TEXT.search(text):
+        raise NoteError(f"not text: character {control.start()} is U+{ord(control[0]):04X}")
+    return Note(id=note_id, text=text)

@@ -1,0 +1,1 @@
+"""The output folder: Bundles, `codes.csv` and `report.json`."""
