@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.client.orchestration import get_client
+from prefect.server.api.server import SubprocessASGIServer
+from prefect.settings import PREFECT_API_URL, temporary_settings
 
 if TYPE_CHECKING:
     from notecoder.flows.batch import Batch
@@ -24,16 +25,18 @@ def code_notes(batch_id: str) -> None:
         code_shard(batch_id, shard)
 
 
-def start_server() -> None:
-    """Start Prefect's temporary server, which lasts as long as this process."""
-    with get_client(sync_client=True) as client:
-        client.hello()
+def start_server() -> str:
+    """Start Prefect's temporary server on loopback, for as long as this process lasts."""
+    server = SubprocessASGIServer()
+    server.start()
+    return server.api_url
 
 
-def run_flow(batch: "Batch") -> None:
+def run_flow(batch: "Batch", api_url: str) -> None:
     batch_id = uuid.uuid4().hex
     _BATCHES[batch_id] = batch
     try:
-        code_notes(batch_id)
+        with temporary_settings({PREFECT_API_URL: api_url}):
+            code_notes(batch_id)
     finally:
         del _BATCHES[batch_id]

@@ -33,7 +33,6 @@ def run_job(
             from notecoder.flows.batch import Batch
 
             coder = Coder(model, home=home)
-            server.result()
         report = output.report
         report.notes_seen, report.passed_over = len(files), list(map(shown, passed_over))
         report.versions = coder.versions()
@@ -43,6 +42,6 @@ def run_job(
             progress(report.notes_coded + len(report.failures), len(files))
 
         show_progress()
-        run_flow(Batch(files, coder, output, show_progress))
+        run_flow(Batch(files, coder, output, show_progress), server.result())
         report.add_time("total", time.perf_counter() - started)
     return report

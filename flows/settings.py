@@ -10,7 +10,6 @@ _SETTINGS = {
     # A profile, or a prefect.toml or .env in the working folder, may name Prefect Cloud.
     "PREFECT_API_URL": "",
     "PREFECT_API_KEY": "",
-    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",

@@ -65,10 +65,8 @@ class Coder:
         with _timed(seconds, "fill"):
             drafts = fill(questions, identity.visit, self._codes, self._engine)
         with _timed(seconds, "merge"):
-            drafts, denials = merge(drafts)
-            aside += [
-                _aside(denial, "denied, and also reported more exactly") for denial in denials
-            ]
+            drafts, outweighed = merge(drafts)
+            aside += [_aside(mention, reason) for mention, reason in outweighed]
         with _timed(seconds, "check"):
             for draft in drafts:
                 draft.doubts += faults_of(draft.resource, self._catalog)

@@ -13,6 +13,8 @@ SYSTEMS = {
     "icd10cm": "http://hl7.org/fhir/sid/icd-10-cm",
 }
 UCUM = "http://unitsofmeasure.org"
+#: A property: those of a concept's terms, joined by bars, that may only be near synonyms.
+LOOSE_TERMS = "loose terms"
 
 
 @dataclass(frozen=True, slots=True)

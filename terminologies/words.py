@@ -9,7 +9,9 @@ from pathlib import Path
 
 from notecoder.terminologies.wordlists import WordLists
 
-WORD = re.compile(r"(?:[^\W\d_][\u0300-\u036f]*)+(?:['’][a-zA-Z]{1,2}\b)?|\d+(?:\.\d+)?")
+WORD = re.compile(
+    r"(?:[^\W\d_₀-₉²³][\u0300-\u036f]*)+(?:['’][a-zA-Z]{1,2}\b)?|\d+(?:\.\d+)?|[₀-₉]+"
+)
 
 _LISTS = WordLists(__file__)
 _SINGULAR = _LISTS.table("irregular plurals")

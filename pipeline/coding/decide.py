@@ -20,6 +20,8 @@ class Decision:
 _ORDERING = (Section.PLAN, Section.ASSESSMENT, Section.UNLABELLED)
 _REPORTING = (Section.RESULTS, Section.HISTORY, Section.PROCEDURE, Section.IMMUNIZATIONS)
 _INTENTS = {Action.ORDER: "order", Action.RECOMMEND: "proposal"}
+_CIRCUMSTANCES = {"with", "on", "upon", "during", "when", "while", "at", "after", "to"}
+_LOCAL_SIGNS = {"pain", "tenderness", "swelling", "erythema", "effusion", "ecchymosis", "deformity"}
 _NOT_STATED = "the note does not say whether this was done, is going on or is planned"
 _UNSURE = "the note is unsure of this"
 _LISTED = "it stands in the plan, with no word of an order"
@@ -55,10 +57,20 @@ def _about_another(mention: Mention) -> Decision | str:
     return Decision("FamilyMemberHistory", "partial", doubt=doubt)
 
 
-def _problem(mention: Mention) -> Decision:
+def _problem(mention: Mention) -> Decision | str:
     context = mention.context
     resource_type = "Condition" if mention.kind is Kind.PROBLEM else "AllergyIntolerance"
     if context.certainty is Certainty.NEGATED:
+        sentence = mention.sentence
+        if sentence.joined(mention.last) and sentence.norm(mention.last) in _CIRCUMSTANCES:
+            return "denied only in some circumstance"
+        if (
+            sentence.section is Section.EXAM
+            and not mention.site
+            and mention.head <= _LOCAL_SIGNS
+            and mention.head
+        ):
+            return "denied only of the part examined"
         return Decision(resource_type, "refuted")
     if context.certainty is Certainty.UNCERTAIN:
         return Decision(resource_type, "unconfirmed", doubt=_UNSURE)
@@ -75,7 +87,15 @@ def _drug(mention: Mention) -> Decision | str:
     if context.certainty is Certainty.NEGATED:
         return Decision("MedicationStatement", "not-taken")
     if action in (Action.STOP, Action.HOLD):
-        return Decision("MedicationStatement", "stopped" if action is Action.STOP else "on-hold")
+        later = {"before", "prior", "after", "once", "when"} & set(
+            mention.sentence.norms[mention.last :]
+        )
+        doubt = "it may be stopped only at a later time" if later and section in _ORDERING else None
+        return Decision(
+            "MedicationStatement", "stopped" if action is Action.STOP else "on-hold", doubt=doubt
+        )
+    if section is Section.PROCEDURE and action not in _INTENTS:
+        return Decision("MedicationStatement", "completed")
     if section in _ORDERING and context.time is Time.CURRENT:
         if action in _INTENTS:
             return Decision("MedicationRequest", "active", _INTENTS[action])
@@ -89,9 +109,10 @@ def _drug(mention: Mention) -> Decision | str:
         and action is not Action.DONE
     ):
         return Decision("MedicationStatement", "active")
-    if action is Action.STARTED and context.time is Time.CURRENT:
+    regular = action is None and mention.dosage is not None and mention.dosage.timing is not None
+    if (action is Action.STARTED or regular) and context.time is Time.CURRENT:
         return Decision("MedicationStatement", "active")
-    if action is Action.DONE or section is Section.PROCEDURE:
+    if action is Action.DONE:
         return Decision("MedicationStatement", "completed")
     return Decision("MedicationStatement", "unknown", doubt=_NOT_STATED)
 
@@ -117,8 +138,10 @@ def _performed(mention: Mention, done: bool) -> Decision | str:
     if mention.kind is Kind.TEST:
         return "a test with no result"
     if mention.kind is Kind.VACCINE:
-        return Decision("Immunization", "completed") if done else "a vaccine not said to be given"
-    if mention.context.action in (Action.CONTINUE, Action.STARTED):
+        given = done or mention.context.action is Action.CONTINUE
+        return Decision("Immunization", "completed") if given else "a vaccine not said to be given"
+    is_course = any(word.endswith(("therapy", "dialysis")) for word in mention.head)
+    if is_course and mention.context.action in (Action.CONTINUE, Action.STARTED):
         return Decision("Procedure", "in-progress")
     if done:
         return Decision("Procedure", "completed")

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from notecoder.coding.candidates import EXACT, ShortList
+from notecoder.coding.candidates import BROADER, ShortList
 from notecoder.coding.decide import Decision
 from notecoder.coding.evidence import CONCEPT, Visit, evidence_for
 from notecoder.coding.link_phrases import meaning
@@ -61,7 +61,7 @@ def fill(
     for repeats in (False, True):
         batch = [n for n, asked in enumerate(asked_at) if (asked != n) is repeats]
         requests = [
-            _request(questions[n], picks.get(asked_at[n]), visit, codes, engine) for n in batch
+            request_for(questions[n], picks.get(asked_at[n]), visit, codes, engine) for n in batch
         ]
         for n, decoded in zip(batch, engine.decode(PREFIX, requests), strict=True):
             resources[n] = _without_gaps(decoded.value)
@@ -74,7 +74,7 @@ def _wording(question: Question) -> Hashable:
     return question.mention.kind, tuple(map(meaning, question.mention.readings)), rows
 
 
-def _request(
+def request_for(
     question: Question, known: Pick | None, visit: Visit, codes: NamedCodes, engine: Engine
 ) -> Request:
     mention, sentence = question.mention, question.mention.sentence
@@ -124,7 +124,7 @@ def _draft(question: Question, resource: Json, pick: Pick) -> Draft:
     if pick.entry < len(short_list.candidates):
         chosen = short_list.candidates[pick.entry]
         coding = coding_of(chosen.match.concept, short_list.value_set.store.release)
-        exact = chosen.trust == EXACT
+        exact = chosen.trust > BROADER
         confidence = chosen.trust * pick.probability * (0.7 if any(doubts) else 1)
         doubts.append(chosen.doubt)
         if pick.probability < _SURE_ENOUGH:

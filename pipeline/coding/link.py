@@ -10,6 +10,8 @@ from notecoder.finding.lexicon import DRUG_NAME_TYPES, DRUG_PRODUCT_TYPES, Lexic
 from notecoder.finding.mention import Kind, Mention
 from notecoder.terminologies.value_set import ValueSet
 
+_BY_BRAND_LIST = 0.85
+
 
 def link(mention: Mention, lexicon: Lexicon) -> ShortList:
     denied = mention.context.certainty is Certainty.NEGATED
@@ -45,15 +47,12 @@ def _exactly(names: tuple[str, ...], value_set: ValueSet, kinds: tuple[str, ...]
 
 def _drug(mention: Mention, drugs: ValueSet) -> ShortList:
     """Drugs are linked by their exact name or not at all: look-alike names are other drugs."""
-    found = _exactly(mention.readings, drugs, DRUG_NAME_TYPES)
-    if (
-        found.candidates
-        and " / " in mention.readings[-1]
-        and found.candidates[0].match.concept.kind != "BN"
-    ):
-        doubt = "the name may stand for more than one product"
-        return replace(found, candidates=(replace(found.candidates[0], doubt=doubt),))
-    return found
+    found = _exactly(mention.readings[:1], drugs, DRUG_NAME_TYPES)
+    generic = _exactly(mention.readings[1:], drugs, DRUG_NAME_TYPES)
+    if found.candidates or not generic.candidates:
+        return found
+    # A brand that the store lacks is coded as its ingredient, on the word of an open name list.
+    return replace(generic, candidates=(replace(generic.candidates[0], trust=_BY_BRAND_LIST),))
 
 
 def _product(mention: Mention, drugs: ValueSet) -> ShortList | None:

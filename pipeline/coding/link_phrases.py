@@ -1,6 +1,7 @@
 """Short lists for problems, procedures, allergens and vaccines, by the words they share."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations
 
 from notecoder.coding.candidates import BROADER, EXACT, NEAR, Candidate, ShortList
@@ -11,7 +12,9 @@ from notecoder.finding.clinical_phrases import (
     PROBLEM_HEADS,
     SIDES,
     SITES,
+    VAGUE_HEADS,
 )
+from notecoder.terminologies.concepts import LOOSE_TERMS
 from notecoder.terminologies.shipped import everyday_words
 from notecoder.terminologies.value_set import Match, ValueSet
 from notecoder.terminologies.words import meaning_of, words_of
@@ -19,6 +22,7 @@ from notecoder.terminologies.words import meaning_of, words_of
 Meaning = frozenset[str]
 
 
+@lru_cache(maxsize=20_000)
 def meaning(text: str) -> Meaning:
     return meaning_of(words_of(text))
 
@@ -29,7 +33,7 @@ def _each_meaning(words: frozenset[str]) -> Meaning:
 
 SITE_WORDS, SIDE_WORDS = _each_meaning(SITES), _each_meaning(SIDES)
 #: What a concept may leave unsaid and still be the right one: the resource's text keeps it.
-INCIDENTAL = SIDE_WORDS | _each_meaning(DEGREES | POSITIONS) | {"acute", "chronic"}
+INCIDENTAL = SIDE_WORDS | _each_meaning(DEGREES | POSITIONS) | {"acute", "chronic", "joint"}
 #: A concept that adds one of these says what the note does not.
 _NEVER_ADDED = (
     SITE_WORDS
@@ -37,10 +41,12 @@ _NEVER_ADDED = (
     | _each_meaning(KINDS_OF)
     | {"no", "not", "non", "without", "with", "due", "and"}
 )
+#: Words of a formal name that notes leave out: "fracture of bone", "plain chest X-ray".
+_IMPLIED = ("bone", "syndrome", "valve", "plain", "symptom")
 _MOST_WORDS = 9
 _MOST_CANDIDATES = 4
 _RETRIEVED = 30
-_MISSING_WORD, _ADDED_WORD, _SYNONYM = -1.0, -2.0, -0.5
+_MISSING_WORD, _ADDED_WORD, _SYNONYM, _LOOSE = -1.0, -2.0, -0.5, -0.5
 
 
 def link_phrase(
@@ -52,7 +58,7 @@ def link_phrase(
         words = meaning(reading)
         needed = head & words or words - INCIDENTAL - SITE_WORDS
         found = list(_supported(words, needed, value_set))
-        if not any(candidate.trust == EXACT for candidate in found):
+        if not any(words - meaning(candidate.match.term) <= INCIDENTAL for candidate in found):
             found += _near(words, needed, value_set)
         for candidate in sorted(found, key=lambda candidate: -candidate.prior):
             if not denied or words - meaning(candidate.match.term) <= INCIDENTAL | SITE_WORDS:
@@ -70,9 +76,10 @@ def _supported(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator
     for size in range(len(optional), -1, -1):
         for chosen in combinations(optional, size):
             said = needed.union(chosen)
-            if not said or any(said < larger for larger in covered):
+            if said <= VAGUE_HEADS or any(said < larger for larger in covered):
                 continue
-            for match in value_set.meaning(said):
+            implied = (value_set.meaning(said | {word}) for word in _IMPLIED)
+            for match in value_set.meaning(said) or next(filter(None, implied), []):
                 covered.append(said)
                 yield _candidate(match, words - said)
 
@@ -82,6 +89,8 @@ def _candidate(match: Match, unsaid: Meaning) -> Candidate:
     prior = _MISSING_WORD * (len(lost) + len(unsaid & INCIDENTAL) / 4)
     if meaning(match.concept.terms[0]) != meaning(match.term):
         prior += _SYNONYM
+    if match.term in match.concept.properties.get(LOOSE_TERMS, "").split("|"):
+        return Candidate(match, prior + _LOOSE, BROADER, "the wording may only be a near synonym")
     if not lost:
         return Candidate(match, prior)
     # The resource's body site holds what is lost.

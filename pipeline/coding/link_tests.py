@@ -5,7 +5,7 @@ from notecoder.coding.link_phrases import meaning
 from notecoder.finding.mention import Amount, Kind, Mention
 from notecoder.terminologies.concepts import Concept
 from notecoder.terminologies.units import measures
-from notecoder.terminologies.value_set import ValueSet
+from notecoder.terminologies.value_set import Match, ValueSet
 
 #: What a test is run on when the note does not say, the likeliest first.
 _USUAL_SPECIMENS = (
@@ -26,17 +26,10 @@ _SAME_MEASURE = {"catalytic activity": "arbitrary"}
 def link_test(mention: Mention, tests: ValueSet) -> ShortList:
     """A model has no more to go on here than these rules have, so it is not asked."""
     amount = mention.values[0] if mention.values else None
-    matches = tests.meaning(meaning(mention.readings[0]))
-    if len(matches) > 1 or mention.specimen:
-        matches = [
-            match for match in matches if _specimen_fit(match.concept, mention) is not None
-        ] or (
-            []
-            if mention.specimen
-            else [m for m in matches if m.concept.display == m.term or "panel" in m.term]
-        )
-    if mention.kind is Kind.TEST and amount:
-        matches = [match for match in matches if _unit_fits(match.concept, amount)]
+    name = mention.readings[0]
+    # A count of cells in percent is their share of all white or all red cells.
+    names = (name, f"{name}/leukocytes", f"{name}/erythrocytes") if amount and amount.ucum == "%" else (name,)
+    matches = next(filter(None, (_fitting(name, mention, tests) for name in names)), None)
     if not matches:
         return ShortList(tests)
     best = max(matches, key=lambda match: _preference(match.concept, mention))
@@ -47,6 +40,17 @@ def link_test(mention: Mention, tests: ValueSet) -> ShortList:
         )
         doubt = "the note gives no unit that we know" if has_units else None
     return ShortList(tests, (Candidate(best, 0.0, BROADER if doubt else EXACT, doubt),), True)
+
+
+def _fitting(name: str, mention: Mention, tests: ValueSet) -> list[Match]:
+    matches = tests.meaning(meaning(name))
+    if mention.kind is Kind.TEST and mention.values:
+        matches = [match for match in matches if _unit_fits(match.concept, mention.values[0])]
+    usual = [match for match in matches if _specimen_fit(match.concept, mention) is not None]
+    if usual or mention.specimen:
+        return usual
+    # A full name, or a panel's, says for itself what it is measured on.
+    return [match for match in matches if match.term == match.concept.display or "panel" in match.term]
 
 
 def _specimen_fit(concept: Concept, mention: Mention) -> int | None:

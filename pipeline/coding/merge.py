@@ -6,30 +6,51 @@ from itertools import combinations
 
 from notecoder.coding.fill import Draft
 from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS, Meaning, meaning
-from notecoder.finding.clinical_phrases import PROBLEM_HEADS
+from notecoder.finding.clinical_phrases import DEGREES, PROBLEM_HEADS
 from notecoder.finding.mention import Kind, Mention
 
 _CONTRADICTED = "the note also says otherwise"
 #: Of two statuses for one thing, the earlier in this list holds.
 _PRECEDENCE = (
     "stopped", "on-hold", "resolved", "active", "in-progress", "completed", "unconfirmed", "history",
-    "not-taken", "refuted", "unknown",
+    "unknown",
 )  # fmt: skip
-_DISAGREE = (
-    {"active", "refuted"}, {"active", "resolved"}, {"active", "unconfirmed"}, {"active", "not-taken"},
-    {"active", "stopped"},
-)  # fmt: skip
+_DISAGREE_WITH_ACTIVE = {"resolved", "unconfirmed", "stopped", "on-hold"}
+_DENIALS = ("refuted", "not-taken")
+_PHRASES = (Kind.PROBLEM, Kind.PROCEDURE)
 _SUBTYPES = {"type", "stage", "1", "2", "3", "4"}
 
 
-def merge(drafts: list[Draft]) -> tuple[list[Draft], list[Mention]]:
-    """The facts in the note's order, and the denials too narrow to stand beside them."""
+def merge(drafts: list[Draft]) -> tuple[list[Draft], list[tuple[Mention, str]]]:
+    """The facts in the note's order, and the mentions that give way to them, with the reason."""
     groups: dict[Hashable, list[Draft]] = defaultdict(list)
     for draft in drafts:
-        groups[_identity(draft)].append(draft)
-    merged = [_merged(alike) for group in groups.values() for alike in _by_details(group)]
-    kept, denials = _fold_vague(merged)
-    return sorted(kept, key=lambda draft: draft.mention.span), denials
+        groups[_identity(draft), draft.decision.status in _DENIALS].append(draft)
+    facts = _fold_vague(
+        [_merged(alike) for group in groups.values() for alike in _by_details(group)]
+    )
+    affirmed = {_identity(fact): fact for fact in facts if fact.decision.status not in _DENIALS}
+    families = _by_family(facts)
+    named = {_words(fact) for fact in facts if fact.decision.status != "unknown"}
+    smoking = [fact for fact in facts if fact.mention.kind is Kind.SMOKING]
+    for fact in smoking if len(smoking) > 1 else []:
+        fact.doubts.append(_CONTRADICTED)
+    kept, aside = [], []
+    for fact in facts:
+        reason = None
+        if fact.decision.status in _DENIALS and (opposite := affirmed.get(_identity(fact))):
+            if opposite.decision.status == "active":
+                opposite.doubts.append(_CONTRADICTED)
+            reason = "denied here, and reported elsewhere in the note"
+        elif fact.decision.status == "refuted" and _hosts(fact, families):
+            reason = "denied here, and reported more exactly elsewhere in the note"
+        elif fact.decision.status == "unknown" and _words(fact) in named:
+            reason = "named in passing, and stated elsewhere in the note"
+        if reason:
+            aside += [(mention, reason) for mention in (fact.mention, *fact.other_mentions)]
+        else:
+            kept.append(fact)
+    return sorted(kept, key=lambda fact: fact.mention.span), aside
 
 
 def _words(draft: Draft) -> Meaning:
@@ -41,7 +62,7 @@ def _identity(draft: Draft) -> Hashable:
     concept = draft.coding["code"] if draft.coding else words - INCIDENTAL
     # A broad code may stand for two things, told apart by what it leaves unsaid.
     unsaid = words - INCIDENTAL if draft.coding and not draft.exact else None
-    sides = words & SIDE_WORDS if mention.kind in (Kind.PROBLEM, Kind.PROCEDURE) else None
+    sides = words & SIDE_WORDS if mention.kind in _PHRASES else None
     return draft.decision.resource_type, mention.context.person, concept, unsaid, sides
 
 
@@ -89,40 +110,47 @@ def _merged(drafts: list[Draft]) -> Draft:
     lead, *others = sorted(drafts, key=weight)
     lead.other_mentions += [other.mention for other in others]
     statuses = {draft.decision.status for draft in drafts}
-    if any(pair <= statuses for pair in _DISAGREE):
+    if "active" in statuses and statuses & _DISAGREE_WITH_ACTIVE:
         lead.doubts.append(_CONTRADICTED)
     return lead
 
 
-def _fold_vague(drafts: list[Draft]) -> tuple[list[Draft], list[Mention]]:
-    """ "The pain" is the knee pain named before, and "no pain" beside it denies only a part."""
-    fuller: dict[Hashable, list[Draft]] = defaultdict(list)
-    for draft in drafts:
-        if draft.decision.status not in ("refuted", "unknown"):
-            fuller[_family(draft)].append(draft)
-    kept, denials = [], []
-    for draft in sorted(drafts, key=lambda draft: len(_words(draft))):
-        hosts = [host for host in fuller[_family(draft)] if _says_more(host, draft)]
-        if hosts and draft.decision.status == "refuted":
-            denials += [draft.mention, *draft.other_mentions]
-        elif hosts := [host for host in hosts if _can_stand_for(host, draft)]:
-            hosts[0].other_mentions += [draft.mention, *draft.other_mentions]
+def _fold_vague(drafts: list[Draft]) -> list[Draft]:
+    """A bare "the pain" is the knee pain that the note names elsewhere."""
+    families = _by_family(drafts)
+    kept = []
+    for draft in sorted(drafts, key=lambda draft: len(_words(draft) - DEGREES)):
+        host = next((host for host in _hosts(draft, families) if _can_stand_for(host, draft)), None)
+        if host:
+            host.other_mentions += [draft.mention, *draft.other_mentions]
         else:
             kept.append(draft)
-    return kept, denials
+    return kept
+
+
+def _by_family(drafts: list[Draft]) -> dict[Hashable, list[Draft]]:
+    families: dict[Hashable, list[Draft]] = defaultdict(list)
+    for draft in drafts:
+        if draft.mention.kind in _PHRASES and draft.decision.status not in ("refuted", "unknown"):
+            families[_family(draft)].append(draft)
+    return families
+
+
+def _hosts(draft: Draft, families: dict[Hashable, list[Draft]]) -> list[Draft]:
+    """The facts that say all that this one does, and more."""
+    words = _words(draft) - DEGREES
+    # A site narrows "pain", but makes "hypertension" another disease.
+    generic = draft.mention.kind is Kind.PROCEDURE or words & PROBLEM_HEADS
+    return [
+        host
+        for host in families.get(_family(draft), [])
+        if words < _words(host) - DEGREES and (generic or not (_words(host) - words) & SITE_WORDS)
+    ]
 
 
 def _family(draft: Draft) -> Hashable:
     core = _words(draft) - INCIDENTAL - SITE_WORDS - _SUBTYPES
     return draft.decision.resource_type, draft.mention.context.person, core
-
-
-def _says_more(host: Draft, draft: Draft) -> bool:
-    if draft.mention.kind not in (Kind.PROBLEM, Kind.PROCEDURE) or not _words(draft) < _words(host):
-        return False
-    # A site narrows "pain", but makes "hypertension" another disease.
-    generic = draft.mention.kind is Kind.PROCEDURE or _words(draft) & PROBLEM_HEADS
-    return bool(generic) or not (_words(host) - _words(draft)) & SITE_WORDS
 
 
 def _can_stand_for(host: Draft, draft: Draft) -> bool:

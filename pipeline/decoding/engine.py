@@ -33,6 +33,13 @@ class Decoded:
     picks: list[Pick]
 
 
+@dataclass(frozen=True, slots=True)
+class ScoredTerm:
+    entry: int
+    tokens: list[int]
+    log_probability: float
+
+
 @dataclass(slots=True)
 class _Row:
     number: int
@@ -92,20 +99,31 @@ class Engine:
         """Compare whole terms: token by token, short and common ones would win."""
         slot = matcher.slot
         assert slot is not None and slot.priors is not None
-        paths: list[list[int]] = [[]]
-        reached = [0.0]
-        for parent, token in zip(slot.trie.parents(), slot.trie.edge_token.tolist(), strict=True):
-            paths.append([*paths[parent], token])
-            reached.append(reached[parent] + log_probabilities[parent, token])
-        ends = np.flatnonzero(slot.trie.value != NO_VALUE)
-        entries = slot.trie.value[ends].tolist()
-        whole = np.array([reached[end] + self._closing(log_probabilities[end]) for end in ends])
-        priors = np.array([slot.priors[entry] for entry in entries])
+        terms = self.score_terms(slot, log_probabilities)
+        whole = np.array([term.log_probability for term in terms])
+        priors = np.array([slot.priors[term.entry] for term in terms])
         chosen, probability = self._choose(priors + slot.model_weight * whole)
-        for token in paths[ends[chosen]]:
+        for token in terms[chosen].tokens:
             matcher.consume(token)
         masked = max(0.0, 1 - float(np.exp(whole).sum()))
-        matcher.end_term(Pick(entries[chosen], probability, masked))
+        matcher.end_term(Pick(terms[chosen].entry, probability, masked))
+
+    def score_terms(self, slot: Vocabulary, log_probabilities: Numbers) -> list[ScoredTerm]:
+        """`log_probabilities` has a row for each node of the slot's trie."""
+        trie = slot.trie
+        paths: list[list[int]] = [[]]
+        reached = [0.0]
+        for parent, token in zip(trie.parents(), trie.edge_token.tolist(), strict=True):
+            paths.append([*paths[parent], token])
+            reached.append(reached[parent] + float(log_probabilities[parent, token]))
+        return [
+            ScoredTerm(
+                int(trie.value[end]),
+                paths[end],
+                reached[end] + self._closing(log_probabilities[end]),
+            )
+            for end in np.flatnonzero(trie.value != NO_VALUE)
+        ]
 
     def _closing(self, log_probabilities: Numbers) -> float:
         return float(np.logaddexp.reduce(log_probabilities[self.model.tokenizer.closing]))

@@ -34,7 +34,9 @@ def expansion_at(sentence: Sentence, place: int) -> tuple[int, tuple[str, ...]] 
 
 def _stands_out(sentence: Sentence, first: int, last: int) -> bool:
     """Whether a spelling that is also a word, such as "ALL", is the abbreviation here."""
-    if sentence.words[first].text.removesuffix("s").isupper() and not sentence.in_capitals:
+    if sentence.words[first].text.isupper() and not sentence.in_capitals:
+        if sentence.norm(first) == "ms" and sentence.gap(last) == ".":
+            return sentence.norm(first - 1) in _INTRODUCERS - {"with", "for", "and"}
         return sentence.gap(last) != ":"
     # Case tells nothing, so it must stand where a disease would.
     listed = sentence.gap(first) == "," or len(sentence.words) == 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from notecoder.finding.abbreviations import expansion_at
 from notecoder.finding.lexicon import Lexicon
@@ -20,9 +21,11 @@ SIDES = word_set(_LISTS.entries("sides"))
 POSITIONS = word_set(_LISTS.entries("positions"))
 DEGREES = word_set(_LISTS.entries("degrees"))
 KINDS_OF = word_set(_LISTS.entries("kinds of"))
+_PAIRED = word_set(_LISTS.entries("often paired"))
+_HARMS = word_set(_LISTS.entries("harms, before a site"))
 _PLACE_WORDS = SITES | SIDES | POSITIONS
 PROBLEM_HEADS = word_set(_LISTS.entries("problem heads"))
-_VAGUE_HEADS = word_set(_LISTS.entries("heads that need a qualifier"))
+VAGUE_HEADS = word_set(_LISTS.entries("heads that need a qualifier"))
 _PROCEDURE_HEADS = word_set(_LISTS.entries("procedure heads"))
 _HEALTHY = word_set(_LISTS.entries("not a problem"))
 _IDIOMS = Phrases(dict.fromkeys(_LISTS.entries("not a mention"), True))
@@ -34,6 +37,9 @@ _EXAM_MOVES = {"palpation", "percussion"}
 _STAGES = {"type", "stage"}
 _STAGE_NUMBER = re.compile(r"\d|i{1,3}|iv|v")
 _MOST_MODIFIERS = 6
+_LONGEST_REWORDED = 5
+_JOINERS = {"a", "and", "or", "with", "for", "by"}
+_COMPOUNDS = word_set(_LISTS.entries("ends a compound"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +95,6 @@ def _is_compound(sentence: Sentence, left: _Anchor, right: _Anchor) -> bool:
     return right.vague or right.kind is Kind.PROCEDURE or sentence.norm(right.first) in _COMPOUNDS
 
 
-_COMPOUNDS = word_set(_LISTS.entries("ends a compound"))
-
-
 def _anchor_at(sentence: Sentence, place: int, run: list[str], lexicon: Lexicon) -> _Anchor | None:
     found: list[tuple[int, Kind]] = []
     for length, matches in lexicon.procedures.starting(run):
@@ -100,13 +103,23 @@ def _anchor_at(sentence: Sentence, place: int, run: list[str], lexicon: Lexicon)
     for length, matches in lexicon.problems.starting(run):
         if any(_is_problem(match, run[:length]) for match in matches):
             found.append((length, Kind.PROBLEM))
+    # "Blood in her stools" and "drop foot" are known terms in other words or another order.
+    for length in range(2, min(len(run), _LONGEST_REWORDED) + 1):
+        words = run[:length]
+        if meaning_of(words[:1]) and meaning_of(words[-1:]) and not _JOINERS & set(words[:-1]):
+            matches = lexicon.problems.meaning(meaning_of(words))
+            if any(match.concept.rank > 0 and _is_problem(match, words) for match in matches):
+                found.append((length, Kind.PROBLEM))
     for length, _ in lexicon.diagnosis_names.starting(run):
         if not set(run[:length]) <= everyday_words() | _PLACE_WORDS and len(run[0]) > 4:
             found.append((length, Kind.PROBLEM))
     if _is_procedure_word(run[0]):
         found.append((1, Kind.PROCEDURE))
-    elif run[0] in PROBLEM_HEADS | _VAGUE_HEADS or _PROBLEM_ENDING.fullmatch(run[0]):
+    elif run[0] in PROBLEM_HEADS | VAGUE_HEADS or _PROBLEM_ENDING.fullmatch(run[0]):
         found.append((1, Kind.PROBLEM))
+    if run[0] in _HARMS:
+        places = list(takewhile(_PLACE_WORDS.__contains__, run[1:]))
+        found += [(n + 2, Kind.PROBLEM) for n, word in enumerate(places) if word in SITES]
     if run[:2] == ["x", "ray"]:
         found.append((2, Kind.PROCEDURE))
     length, kind = max(found, key=lambda option: option[0], default=(0, Kind.PROBLEM))
@@ -122,7 +135,7 @@ def _anchor_at(sentence: Sentence, place: int, run: list[str], lexicon: Lexicon)
         )
     if not length:
         return None
-    vague = length == 1 and run[0] in _VAGUE_HEADS
+    vague = length == 1 and run[0] in VAGUE_HEADS
     return _Anchor(kind, place, place + length, (sentence.text(place, place + length),), vague)
 
 
@@ -136,9 +149,7 @@ def _is_problem(match: Match, words: list[str]) -> bool:
         return False
     if match.concept.kind == "disorder" or match.concept.rank > 0:
         return True
-    return bool(
-        set(words) & (PROBLEM_HEADS | _VAGUE_HEADS) or set(words) - everyday_words() - SITES
-    )
+    return bool(set(words) & (PROBLEM_HEADS | VAGUE_HEADS) or set(words) - everyday_words() - SITES)
 
 
 def _is_modifier(sentence: Sentence, place: int) -> bool:
@@ -196,30 +207,31 @@ def _grow_right(sentence: Sentence, anchor: _Anchor, blocked: set[int]) -> int:
 
 def _is_qualified(sentence: Sentence, anchor: _Anchor, first: int, last: int) -> bool:
     around = {*sentence.norms[first : anchor.first], *sentence.norms[anchor.last : last]}
-    return bool(around - DEGREES - SIDES - POSITIONS)
+    return bool(around - DEGREES - SIDES - POSITIONS - {"acute", "chronic"})
 
 
 def _coordinated(
     sentence: Sentence, anchor: _Anchor, first: int, last: int, blocked: set[int]
 ) -> list[Mention]:
     """The "left wrist" of "left wrist and hand pain"."""
-    shared = [n for n in range(anchor.first, anchor.last) if sentence.norm(n) not in _PLACE_WORDS]
-    if sentence.norm(first - 1) not in ("and", "or") or sentence.norm(first) not in _PLACE_WORDS:
+    shared = [
+        n
+        for n in range(anchor.first, anchor.last)
+        if sentence.norm(n) not in _PLACE_WORDS | _PAIRED
+    ]
+    if sentence.norm(first - 1) not in ("and", "or") or not _is_modifier(sentence, first):
         return []
     start = first - 1
-    while (
-        start - 1 not in blocked
-        and sentence.norm(start - 1) in _PLACE_WORDS
-        and sentence.joined(start)
-    ):
+    while start - 1 not in blocked and _is_modifier(sentence, start - 1) and sentence.joined(start):
         start -= 1
-    if sentence.norm(first - 2) not in SITES or start == first - 1 or not shared:
+    is_site = sentence.norm(first - 2) in SITES
+    if not (is_site or sentence.norm(first - 2) in _PAIRED) or start == first - 1 or not shared:
         return []
     blocked.update(range(start, first))
     reading = " ".join(sentence.words[place].text for place in shared)
     mention = _mention(sentence, replace(anchor, readings=(reading,)), range(start, last))
-    site = sentence.text(start, first - 1)
-    mention.readings, mention.site = (f"{site} {reading}",), site
+    conjunct = sentence.text(start, first - 1)
+    mention.readings, mention.site = (f"{conjunct} {reading}",), conjunct if is_site else None
     return [mention]
 
 

@@ -84,7 +84,9 @@ _ONLY_ATTENDS = word_set(_LISTS.entries("a person only attends"))
 _DENIED_BY_NOT = word_set(_LISTS.entries("denied by not"))
 _LINKS = word_set(_LISTS.entries("links to a cue after"))
 _ONGOING = word_set(_LISTS.entries("still going on"))
+_ACTION_REACH = 8
 _OWNERS = {"his", "her", "their", "my"}
+_GERUNDS = {"taking", "using", "applying", "alternating"}
 _ANSWERS = {"no", "none", "negative", "neg", "deny", "denied", "absent", "nil", "never"}
 _DURATIONS = {"hour", "day", "week", "month", "year"}
 _LONG_AGO = re.compile(
@@ -109,11 +111,18 @@ class Scopes:
         self._clause_starts = [0]
         self._conditional = False
         context = opening or self._base
+        reached = 0
         while (place := len(self._at)) < len(sentence.words):
             context = self._at_punctuation(place, context)
+            # An action reaches along a list of things, but not across a long stretch of prose.
+            if place in names:
+                reached = place
+            elif place - reached > _ACTION_REACH and context.action is not Action.DISCUSS:
+                context = replace(context, action=None)
             found = None if place in names else self._cue_at(place)
             length, cue = found or (1, _NO_CUE)
             self._at += [context] * length
+            reached = place + length if isinstance(cue, Action) else reached
             context = self._after_cue(place, place + length, cue, context)
         #: What the items of a list inherit, if this sentence opens one.
         self.closing = context
@@ -164,9 +173,9 @@ class Scopes:
                 return replace(
                     context, certainty=Certainty.AFFIRMED
                 )  # an answer, as in "Fever: no"
-            self._conditional |= sentence.norm(first) == "if"
+            self._conditional |= sentence.norm(first) in ("if", "unless", "should")
             # "If he has no fever" stays a condition, and "no suspicion of" a denial.
-            if context.certainty is Certainty.HYPOTHETICAL or (
+            if (self._conditional and context.certainty is Certainty.HYPOTHETICAL) or (
                 context.certainty is Certainty.NEGATED
                 and sentence.joined(first)
                 and cue is Certainty.UNCERTAIN
@@ -193,6 +202,11 @@ class Scopes:
             return context  # "consider starting"
         if context.action is Action.RECOMMEND and action is Action.ORDER and recent:
             return context
+        if (
+            context.action in (Action.RECOMMEND, Action.ORDER)
+            and self._sentence.norm(first) in _GERUNDS
+        ):
+            return context  # "I recommend taking"
         return replace(context, action=action)
 
     def _is_bystander(self, first: int, last: int) -> bool:

@@ -40,7 +40,8 @@ _PARTS = {
     rf"[\s-]*(?:(?:a|per|each|every|/)[\s-]*(?P<per>{_PERIOD})|(?P<adverb>daily|weekly|monthly|nightly))",
     "every": rf"(?:every|q\.?)\s*(?:(?P<other>other)|(?P<gap>{_COUNT})(?:{_TO}(?P<gap_max>{_COUNT}))?)?"
     rf"[\s-]*(?P<span>{_PERIOD})",
-    "frequency": _any_of(_FREQUENCIES),
+    "frequency": _any_of(_FREQUENCIES)
+    + r"(?!\s+(?:before|after|ago|prior|later)\s+(?!meal|bed|break|din|lun))",
     "duration": rf"(?:for|x|×)\s*(?:the next\s+)?(?P<length>{_COUNT}|a)\s*(?P<length_unit>{_PERIOD})",
     "route": _any_of(_ROUTES),
     "form": _any_of(_FORMS),

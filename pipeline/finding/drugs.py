@@ -18,6 +18,7 @@ _CLASSES = Phrases(dict.fromkeys(_LISTS.entries("classes"), True))
 _TAKING = word_set(_LISTS.entries("taking"))
 _ALSO_IN_THE_BODY = word_set(_LISTS.entries("also in the body or in food"))
 _NOT_A_DRUG_BEFORE = word_set(_LISTS.entries("not a drug before"))
+_NOT_A_NAME = word_set(_LISTS.entries("rare, but no drug"))
 _STEM = re.compile(rf".{{3,}}(?:{'|'.join(_LISTS.entries('stems'))})")
 _LONGEST_NAME = 4
 
@@ -42,7 +43,7 @@ def drug_name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> DrugName |
     length = max(coded + listed, default=0)
     if (short := _SHORT_NAMES.starting(run)) and short[0] >= length:
         return DrugName(short[0], (short[1],), sure=len(run[0]) > 3)
-    if (kind := _CLASSES.starting(run)) and kind[0] >= length:
+    if (kind := _CLASSES.starting(run)) and kind[0] > length:
         return DrugName(kind[0], (sentence.text(place, place + kind[0]),), sure=False)
     if not length:
         rare = run[0] not in everyday_words()
@@ -61,63 +62,52 @@ def drug_name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> DrugName |
 
 
 def find_drugs(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[Mention]:
+    mentions = []
+    reached = sentence.start
+    for first, name in _names(sentence, taken, lexicon):
+        mention = _with_dosage(sentence, first, name, reached)
+        dosed = mention.dosage is not None and mention.dosage.dose is not None
+        if mention.span[0] >= reached and (name.sure or dosed or _is_taken(sentence, first)):
+            mentions.append(mention)
+            reached = mention.span[1]
+    return mentions
+
+
+def find_unknown_drugs(sentence: Sentence, taken: set[int]) -> list[Mention]:
+    """A word that no list has is a drug if it is taken, or has a dose or a frequency."""
+    mentions = []
+    for place, word in enumerate(sentence.words):
+        if place in taken or len(word.norm) < 5 or not word.norm.isalpha() or word.norm in everyday_words():
+            continue
+        mention = _with_dosage(sentence, place, DrugName(1, (word.text,), False), word.start)
+        dosage = mention.dosage
+        if (dosage and (dosage.dose or dosage.timing)) or _is_taken(sentence, place):
+            mentions.append(mention)
+    return [mention for mention in mentions if sentence.norm(mention.first) not in _NOT_A_NAME]
+
+
+def _with_dosage(sentence: Sentence, first: int, name: DrugName, earliest: int) -> Mention:
+    last = first + name.length
+    span = sentence.words[first].start, sentence.words[last - 1].end
+    dosage, quote = read_dosage(sentence.note, span, (earliest, sentence.end))
+    return Mention(Kind.DRUG, sentence, first, last, name.readings, quote_span=quote, dosage=dosage)
+
+
+def _names(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[tuple[int, DrugName]]:
     names: list[tuple[int, DrugName]] = []
     place = 0
     while place < len(sentence.words):
         name = None if place in taken else drug_name_at(sentence, place, lexicon)
-        name = name or (None if place in taken else _unknown_name_at(sentence, place))
-        if (
-            name
-            and sentence.norm(place + name.length) in _NOT_A_DRUG_BEFORE
-            and sentence.joined(place + name.length)
-        ):
-            place += name.length
-        elif name and names and _continues(sentence, names[-1], place, name):
+        first, place = place, place + (name.length if name else 1)
+        if not name or (sentence.norm(place) in _NOT_A_DRUG_BEFORE and sentence.joined(place)):
+            continue
+        if names and _continues(sentence, names[-1], first, name):
+            in_brackets = sentence.gap(first) == "("
             first, before = names.pop()
-            joiner = " / " if sentence.gap(place) in ("/", "-") else None
-            readings = (
-                (f"{before.readings[-1]}{joiner}{name.readings[-1]}",)
-                if joiner
-                else before.readings
-            )
-            names.append((first, DrugName(place + name.length - first, readings, True)))
-        elif name:
-            names.append((place, name))
-        place += name.length if name else 1
-    mentions = []
-    reached = sentence.start
-    for first, name in names:
-        last = first + name.length
-        span = sentence.words[first].start, sentence.words[last - 1].end
-        dosage, quote = read_dosage(sentence.note, span, (reached, sentence.end))
-        dosed = dosage is not None and (
-            dosage.dose is not None
-            or (name.sure or _is_rare(sentence, first))
-            and dosage.timing is not None
-        )
-        if quote[0] >= reached and (
-            name.sure or dosed or (name.readings and _is_taken(sentence, first))
-        ):
-            readings = name.readings or (sentence.text(first, last),)
-            mentions.append(
-                Mention(Kind.DRUG, sentence, first, last, readings, quote_span=quote, dosage=dosage)
-            )
-            reached = quote[1]
-    return mentions
-
-
-def _is_rare(sentence: Sentence, place: int) -> bool:
-    return sentence.norm(place) not in everyday_words()
-
-
-def _unknown_name_at(sentence: Sentence, place: int) -> DrugName | None:
-    """A word that no list has is a drug if a dose follows it, or if it heads a medication line."""
-    word = sentence.norm(place)
-    if len(word) < 5 or not word.isalpha() or not _is_rare(sentence, place):
-        return None
-    if sentence.section is Section.MEDICATIONS and len(sentence.words) == 1:
-        return DrugName(1, (sentence.words[place].text,), sure=True)
-    return DrugName(1, (), sure=False) if sentence.norm(place + 1)[:1].isdigit() else None
+            combined = (f"{before.readings[-1]} / {name.readings[-1]}",)
+            name = DrugName(place - first, before.readings if in_brackets else combined, True)
+        names.append((first, name))
+    return names
 
 
 def _continues(
@@ -135,7 +125,7 @@ def _is_taken(sentence: Sentence, place: int) -> bool:
     if sentence.section is Section.MEDICATIONS and (place == 0 or sentence.gap(place) == ","):
         return True
     before = place - 1 - (sentence.norm(place - 1) in ("a", "an", "his", "her", "some", "oral"))
-    supplement = "supplement" in sentence.norms[place + 1 : place + 4]
+    supplement = any(word.startswith("supplement") for word in sentence.run(place, 4)[1:])
     return (
         supplement
         or sentence.norm(before) in _TAKING

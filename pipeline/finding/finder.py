@@ -8,7 +8,7 @@ from notecoder.finding.allergies import find_allergies
 from notecoder.finding.clinical_phrases import find_clinical_phrases
 from notecoder.finding.context import Action, Certainty, Context, Scopes
 from notecoder.finding.dates import read_when
-from notecoder.finding.drugs import find_drugs
+from notecoder.finding.drugs import find_drugs, find_unknown_drugs
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.measurements import find_measurements, find_table
 from notecoder.finding.mention import Kind, Mention
@@ -29,7 +29,9 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
         for mention in found:
             mention.context = _context(mention, scopes)
             mention.when = read_when(note, mention.span[1], sentence.end)
-        mentions += sorted(found, key=lambda mention: mention.span)
+        found.sort(key=lambda mention: mention.span)
+        _mark_switches(found)
+        mentions += found
     return mentions
 
 
@@ -46,11 +48,23 @@ def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
     found += [mention for mention in measured if _has_value(mention)]
     found += find_drugs(sentence, _places(found), lexicon)
     found += find_clinical_phrases(sentence, _places(found), lexicon)
+    found += find_unknown_drugs(sentence, _places(found + measured))
     # A test's bare name may be part of something else, as in "vitamin B12 deficiency".
     taken = _places(found)
     return found + [
         test for test in measured if not _has_value(test) and not _places([test]) & taken
     ]
+
+
+def _mark_switches(mentions: list[Mention]) -> None:
+    """In "changed her furosemide to torsemide" the first drug stops and the second starts."""
+    for old, new in pairwise(mentions):
+        sentence = old.sentence
+        between = sentence.norms[sentence.place_after(old.span[1]) : new.first]
+        if old.kind is new.kind is Kind.DRUG and between == ["to"]:
+            ordered = old.context.action is Action.ORDER
+            new.context = replace(new.context, action=Action.ORDER if ordered else Action.STARTED)
+            old.context = replace(old.context, action=Action.STOP)
 
 
 def _has_value(mention: Mention) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Amount, Kind, Mention
-from notecoder.finding.phrases import Phrases
+from notecoder.finding.phrases import Phrases, word_set
 from notecoder.finding.sentences import Sentence
 from notecoder.finding.values import Reading, read_outcome, read_values
 from notecoder.terminologies.shipped import everyday_words
@@ -25,6 +26,10 @@ _RANGES = {
 }
 #: Notes leave out the unit of these only where it is ambiguous.
 _NEEDS_UNIT = frozenset(_LISTS.entries("unit must be written"))
+_TEST_HEADS = Phrases(dict.fromkeys(_LISTS.entries("ends a test's name"), True))
+_TESTED_FOR = word_set(_LISTS.entries("tested for"))
+_LAB_CLASSES = frozenset(_LISTS.entries("laboratory classes"))
+_SURE = frozenset(_LISTS.entries("always a test"))
 _COMMON_RANK = 0.5
 _CELL = re.compile(r"[^\s|]*\d[^\s|]*(?: (?![^\s|]*\d)[^\s|]+)?")
 
@@ -44,9 +49,23 @@ def find_measurements(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> 
     place = 0
     while place < len(sentence.words):
         name = None if place in taken else _name_at(sentence, place, lexicon)
+        name = name or (None if place in taken else _described_at(sentence, place))
         found = _measured(sentence, name) if name else []
         mentions += found
         place = sentence.place_after(found[-1].span[1]) if found else place + 1
+    # In "AST and ALT were elevated" the result is that of both.
+    for test, following in reversed(list(pairwise(mentions))):
+        between = sentence.norms[test.last : following.first]
+        plural = {"were", "are"} & set(
+            sentence.norms[following.last : sentence.place_after(following.span[1])]
+        )
+        if (
+            following.outcome
+            and plural
+            and between in ([], ["and"])
+            and not (test.values or test.outcome)
+        ):
+            test.outcome, test.quote_span = following.outcome, (test.span[0], following.span[1])
     return mentions
 
 
@@ -80,7 +99,8 @@ def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
             common = [
                 match
                 for match in matches
-                if match.concept.rank >= _COMMON_RANK and _is_laboratory(match.concept.properties)
+                if match.concept.rank >= _COMMON_RANK
+                and match.concept.properties.get("class") in _LAB_CLASSES
             ]
             if common and size > length and len("".join(run[:size])) > 2:
                 length, term, sure = size, common[0].term, not set(run[:size]) <= everyday_words()
@@ -90,11 +110,22 @@ def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
     return None
 
 
-def _is_laboratory(properties: object) -> bool:
-    return isinstance(properties, dict) and properties.get("class") in _LAB_CLASSES
-
-
-_LAB_CLASSES = frozenset(_LISTS.entries("laboratory classes"))
+def _described_at(sentence: Sentence, place: int) -> _Name | None:
+    """A test that we know only by its last word, such as "autoimmune panel"."""
+    run = sentence.run(place, 4)
+    if run[0] in everyday_words() and run[0] not in _TESTED_FOR:
+        return None
+    for length in range(1, len(run)):
+        if head := _TEST_HEADS.starting(run[length:]):
+            last = place + length + head[0]
+            return _Name(place, last, sentence.text(place, last), None, sure=True)
+        if (
+            run[length] in everyday_words()
+            and run[length] not in _TESTED_FOR
+            and len(run[length]) > 1
+        ):
+            break
+    return None
 
 
 def _measured(sentence: Sentence, name: _Name) -> list[Mention]:
@@ -110,9 +141,6 @@ def _measured(sentence: Sentence, name: _Name) -> list[Mention]:
     if outcome := read_outcome(sentence.note, end, sentence.end):
         mention.outcome, mention.quote_span = outcome[0], (mention.span[0], outcome[1])
     return [mention]
-
-
-_SURE = frozenset(_LISTS.entries("always a test"))
 
 
 def _valued(sentence: Sentence, name: _Name, start: int, end: int) -> list[Mention]:
@@ -131,8 +159,8 @@ def _valued(sentence: Sentence, name: _Name, start: int, end: int) -> list[Menti
                 (name.term,),
                 quote_span=(sentence.words[name.first].start, reading.end),
                 values=checked[0],
-                specimen=name.specimen,
-                doubts=checked[1],
+                specimen=None if is_vital else name.specimen,
+ doubts=checked[1] + (("several numbers follow the name",) if reading.in_a_series else ()),
             )
         )
     return mentions
@@ -148,6 +176,8 @@ def _as_result(reading: Reading) -> _Checked | None:
         return None if is_year else (reading.amounts, ())
     # "Potassium 20 mEq" and "iron 325 mg" are doses, not results.
     is_dose = "/" not in amount.ucum and amount.ucum not in ("%", "s", "fL", "pg", "mm[Hg]", "kPa")
+    # Nor is a rate of infusion one.
+    is_dose |= bool(re.search(r"[gU\]]/(kg|min|h)\b|^L/min", amount.ucum))
     return None if is_dose else (reading.amounts, ())
 
 

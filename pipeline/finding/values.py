@@ -12,7 +12,7 @@ from notecoder.terminologies.wordlists import WordLists
 _LISTS = WordLists(__file__)
 _COMPARATORS = _LISTS.table("comparators")
 _LEAD = (
-    r"(?:[\s:=,(|~*]|[-–](?=\s)|(?<=\w)-|\([^()\d]{1,30}\)|\)"
+    r"(?:[\s:=,(|~*]|(?<=\w)[+⁺⁻]|[-–−](?=\s)|(?<=\w)-|\([^()\d]{1,30}\)|\)"
     rf"|\b(?:{'|'.join(_LISTS.entries('between name and value'))})\b){{0,40}}?"
 )
 _VALUE = (
@@ -37,6 +37,7 @@ _NOT_A_VALUE = re.compile(
     re.IGNORECASE,
 )
 _UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹])(?![\w²³⁶⁹]|/\w)")
+_SERIES = re.compile(r"(?:\s*,?\s*and|,)\s+\d", re.IGNORECASE)
 _DEGREES = re.compile(r"\s*(?:°|º|degrees?\b)", re.IGNORECASE)
 _IN_WORDS = re.compile(
     rf"{_LEAD}(?P<outcome>{'|'.join(_LISTS.entries('results in words'))})\b(?! for)", re.IGNORECASE
@@ -48,6 +49,8 @@ _LONGEST_UNIT = 24
 class Reading:
     amounts: tuple[Amount, ...]
     end: int
+    #: As in "urea and creatinine were 18 and 1.2", where it is unclear whose the first number is.
+    in_a_series: bool = False
 
 
 def read_values(note: str, start: int, end: int, pair: bool) -> list[Reading]:
@@ -84,7 +87,7 @@ def _reading(note: str, found: re.Match[str], end: int, pair: bool) -> Reading |
         return None
     unit, ucum, place = _unit(note, place, end)
     comparator = _COMPARATORS.get((found["comparator"] or "").casefold())
-    return Reading(tuple(Amount(number, unit, ucum, comparator) for number in numbers), place)
+    return Reading(tuple(Amount(number, unit, ucum, comparator) for number in numbers), place, bool(_SERIES.match(note, place, end)))
 
 
 def _unit(note: str, start: int, end: int) -> tuple[str | None, str | None, int]:

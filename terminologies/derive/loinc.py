@@ -13,7 +13,7 @@ from notecoder.terminologies.derive.sources import Sources, codings_in, synthea_
 
 _FIELDS = "code component property scale system method name key name_key time class".split()  # noqa: SIM905
 # A long name up to its property or specimen is what a note calls the test.
-_ANALYTE = re.compile(r"(.+?)(?: \[| in | of (?:Blood|Serum|Urine|Arterial|Venous)| by | - ).*")
+_ANALYTE = re.compile(r"(.+?) \[.*|(.+?)(?: in | of (?:Blood|Serum|Urine|Arterial|Venous)| by | - ).*")
 
 
 def derive_loinc(sources: Sources) -> tuple[Release, list[Concept]]:
@@ -48,7 +48,8 @@ def derive_loinc(sources: Sources) -> tuple[Release, list[Concept]]:
 def _observation(row: dict[str, str], rank: float) -> Concept:
     terms = [row["name"]]
     if rank > 0 and (analyte := _ANALYTE.fullmatch(row["name"])) and " --" not in row["name"]:
-        terms += [analyte[1], re.sub(r" \(.*?\)| \d{4}\b", "", analyte[1])]
+        name = analyte[1] or analyte[2]
+        terms += [name, re.sub(r" \(.*?\)| \d{4}\b", "", name)]
     kept = ("component", "property", "time", "system", "method", "class", "units")
     properties = {name: row[name] for name in kept if row[name]}
     return Concept(
