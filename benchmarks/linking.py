@@ -34,8 +34,8 @@ from notecoder.notes.note import Note
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.derive.sources import Sources
 
-WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 1.0)
-NO_MATCH_PRIORS = (-1.0, -2.0, -3.0, -4.0, -6.0)
+WEIGHTS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
+NO_MATCH_PRIORS = tuple(-step / 4 for step in range(1, 49))
 
 
 class Recorder(Engine):
@@ -111,11 +111,9 @@ def report(name, parts, choices, weights, seconds):
     [held_out] = parts.keys() - {"train"}
     results = outcomes(parts[held_out], choices[held_out], weight, no_match)
     margin = 1.96 * results.std() * math.sqrt(len(results))
-    counts = " | ".join(str((results == kind).sum()) for kind in (1, -1, 0))
-    print(
-        f"| {name} | {weight} | {no_match} | {counts} | {results.sum()} ± {margin:.0f} | {seconds:.2f} |",
-        flush=True,
-    )
+    counts = [(results == kind).sum() for kind in (1, -1, 0)]
+    net = f"{results.sum()} ± {margin:.0f}"
+    print(name, weight, no_match, *counts, net, f"{seconds:.2f}", sep=" | ", flush=True)
 
 
 def main():
@@ -133,9 +131,7 @@ def main():
             for part, cases in open_questions(arguments.corpora, gold_of, lexicon).items()
         }
         visit, codes = Identity(Note(id="", text="")).visit, NamedCodes(lexicon)
-        print(
-            "| model | weight | no-match prior | right | wrong | no code | right - wrong | s a choice |"
-        )
+        print("model | weight | no-match prior | right | wrong | no code | net | s a choice")
         for name in arguments.models:
             engine = Recorder(LanguageModel.load(name))
             lexicon.problems.token_trie(engine.model.tokenizer)

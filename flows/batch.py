@@ -52,4 +52,5 @@ def _cause(error: Exception) -> str:
         return f"a file could not be written: {error.strerror}"
     # Any other message may quote the note, so only the place is given.
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"a fault in Notecoder: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+    place = f"{Path(frame.filename).name}:{frame.lineno}"
+    return f"a fault in Notecoder: {type(error).__name__} at {place}"

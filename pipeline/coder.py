@@ -21,10 +21,10 @@ from notecoder.coding.merge import merge
 from notecoder.coding.named_codes import NamedCodes
 from notecoder.decoding.engine import Engine
 from notecoder.decoding.model import LanguageModel
+from notecoder.defaults import DEFAULT_MODEL, default_home
 from notecoder.finding.finder import find_mentions
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Mention
-from notecoder.defaults import DEFAULT_MODEL, default_home
 from notecoder.notes.note import checked_note
 from notecoder.profiles.definitions import PACKAGE
 from notecoder.terminologies.catalog import Catalog

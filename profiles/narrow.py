@@ -61,12 +61,7 @@ def _narrow(grammar: Grammar, node: Node, evidence: Json, path: str) -> Node:
     if evidence is OPEN and not isinstance(node, Object):
         return node
     if isinstance(node, Object):
-        if evidence is OPEN:
-            evidence = {next(iter(each.keys)): OPEN for each in node.members if each.required}
-        elif evidence is ABSENT:
-            evidence = DATA_ABSENT
-        elif isinstance(evidence, str) and node.member_with("coding"):
-            evidence = {"coding": evidence}
+        evidence = _spelled_out(node, evidence)
         if isinstance(evidence, dict):
             return _narrow_object(grammar, node, evidence, path)
     if isinstance(node, Choice) and isinstance(evidence, str):
@@ -74,6 +69,14 @@ def _narrow(grammar: Grammar, node: Node, evidence: Json, path: str) -> Node:
     if structure_faults(grammar, evidence, node):
         raise EvidenceError(f"{path}: the value does not fit the definition")
     return Fixed(evidence)
+
+
+def _spelled_out(node: Object, evidence: Json) -> Json:
+    if evidence is OPEN:
+        return {next(iter(member.keys)): OPEN for member in node.members if member.required}
+    if isinstance(evidence, str) and node.member_with("coding"):
+        return {"coding": evidence}
+    return DATA_ABSENT if evidence is ABSENT else evidence
 
 
 def _narrow_array(grammar: Grammar, node: Array, evidence: Json, path: str) -> Node:

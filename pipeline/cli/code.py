@@ -84,6 +84,7 @@ def _more_rxnorm(report: "Report") -> str:
         return "They are drug classes, misspelt, or not in the RxNorm release that you imported."
     return (
         "The shipped RxNorm is a small starter set. Download the current prescribable release "
-        "(no account needed) from https://www.nlm.nih.gov/research/umls/rxnorm/docs/rxnormfiles.html "
+        "(no account needed) from "
+        "https://www.nlm.nih.gov/research/umls/rxnorm/docs/rxnormfiles.html "
         "and run: notecoder terms import PATH_TO_ZIP"
     )

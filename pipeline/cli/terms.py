@@ -25,9 +25,9 @@ def import_release(
     """Import a release. Later runs use it in place of the shipped content."""
     with clear_errors(), messages.status("Importing"):
         store = Catalog(default_home()).install(*read_rxnorm(path, version))
-    manifest = store.manifest
+    counts = f"{store.manifest.concepts:,} concepts, {store.manifest.active:,} active"
     say(
-        f"Imported {store.release.name}: {manifest.concepts:,} concepts, {manifest.active:,} active.",
+        f"Imported {store.release.name}: {counts}.",
         results,
     )
 

@@ -97,23 +97,21 @@ def _drug(mention: Mention) -> Decision | str:
     if section is Section.PROCEDURE and action not in _INTENTS:
         return Decision("MedicationStatement", "completed")
     if section in _ORDERING and context.time is Time.CURRENT:
-        if action in _INTENTS:
-            return Decision("MedicationRequest", "active", _INTENTS[action])
-        if action is Action.STARTED:
-            return Decision("MedicationRequest", "active", "order")
+        if action in _INTENTS or action is Action.STARTED:
+            return Decision("MedicationRequest", "active", _INTENTS.get(action, "order"))
         if action is None and section is Section.PLAN and mention.dosage:
             return Decision("MedicationRequest", "active", "order", _LISTED)
-    if action is Action.CONTINUE or (
-        section is Section.MEDICATIONS
-        and context.time is Time.CURRENT
-        and action is not Action.DONE
-    ):
-        return Decision("MedicationStatement", "active")
-    regular = action is None and mention.dosage is not None and mention.dosage.timing is not None
-    if (action is Action.STARTED or regular) and context.time is Time.CURRENT:
-        return Decision("MedicationStatement", "active")
+    return _drug_taken(mention)
+
+
+def _drug_taken(mention: Mention) -> Decision:
+    action = mention.context.action
     if action is Action.DONE:
         return Decision("MedicationStatement", "completed")
+    regular = action is None and mention.dosage is not None and mention.dosage.timing is not None
+    implied = regular or action is Action.STARTED or mention.sentence.section is Section.MEDICATIONS
+    if action is Action.CONTINUE or (implied and mention.context.time is Time.CURRENT):
+        return Decision("MedicationStatement", "active")
     return Decision("MedicationStatement", "unknown", doubt=_NOT_STATED)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from notecoder.coding.decide import Decision
 from notecoder.coding.named_codes import NamedCodes
-from notecoder.finding.context import Action, Time
+from notecoder.finding.context import Time
 from notecoder.finding.measurements import BLOOD_PRESSURE
 from notecoder.finding.mention import Amount, Dosage, Kind, Mention
 from notecoder.finding.sentences import Section

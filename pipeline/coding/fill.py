@@ -1,7 +1,7 @@
 """Has the model write each mention's resource, under its grammar and its short list."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from notecoder.coding.candidates import BROADER, ShortList

@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-from notecoder.coding.candidates import Candidate, ShortList
+from notecoder.coding.candidates import BROADER, Candidate, ShortList
 from notecoder.coding.link_phrases import link_phrase, meaning
 from notecoder.coding.link_tests import link_test
 from notecoder.finding.context import Certainty
 from notecoder.finding.lexicon import DRUG_NAME_TYPES, DRUG_PRODUCT_TYPES, Lexicon
 from notecoder.finding.mention import Kind, Mention
 from notecoder.terminologies.value_set import ValueSet
-
-_BY_BRAND_LIST = 0.85
 
 
 def link(mention: Mention, lexicon: Lexicon) -> ShortList:
@@ -51,8 +49,11 @@ def _drug(mention: Mention, drugs: ValueSet) -> ShortList:
     generic = _exactly(mention.readings[1:], drugs, DRUG_NAME_TYPES)
     if found.candidates or not generic.candidates:
         return found
-    # A brand that the store lacks is coded as its ingredient, on the word of an open name list.
-    return replace(generic, candidates=(replace(generic.candidates[0], trust=_BY_BRAND_LIST),))
+    # The open list of names gives some combination products one ingredient only.
+    doubt = "the store lacks this name, so its ingredient comes from an open list"
+    return replace(
+        generic, candidates=(replace(generic.candidates[0], trust=BROADER, doubt=doubt),)
+    )
 
 
 def _product(mention: Mention, drugs: ValueSet) -> ShortList | None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
 
-from notecoder.coding.candidates import BROADER, EXACT, NEAR, Candidate, ShortList
-from notecoder.finding.clinical_phrases import (
+from notecoder.coding.candidates import BROADER, NEAR, Candidate, ShortList
+from notecoder.finding.word_classes import (
     DEGREES,
     KINDS_OF,
     POSITIONS,

@@ -28,7 +28,11 @@ def link_test(mention: Mention, tests: ValueSet) -> ShortList:
     amount = mention.values[0] if mention.values else None
     name = mention.readings[0]
     # A count of cells in percent is their share of all white or all red cells.
-    names = (name, f"{name}/leukocytes", f"{name}/erythrocytes") if amount and amount.ucum == "%" else (name,)
+    names = (
+        (name, f"{name}/leukocytes", f"{name}/erythrocytes")
+        if amount and amount.ucum == "%"
+        else (name,)
+    )
     matches = next(filter(None, (_fitting(name, mention, tests) for name in names)), None)
     if not matches:
         return ShortList(tests)
@@ -50,7 +54,9 @@ def _fitting(name: str, mention: Mention, tests: ValueSet) -> list[Match]:
     if usual or mention.specimen:
         return usual
     # A full name, or a panel's, says for itself what it is measured on.
-    return [match for match in matches if match.term == match.concept.display or "panel" in match.term]
+    return [
+        match for match in matches if match.term == match.concept.display or "panel" in match.term
+    ]
 
 
 def _specimen_fit(concept: Concept, mention: Mention) -> int | None:

@@ -6,14 +6,14 @@ from itertools import combinations
 
 from notecoder.coding.fill import Draft
 from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS, Meaning, meaning
-from notecoder.finding.clinical_phrases import DEGREES, PROBLEM_HEADS
 from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.word_classes import DEGREES, PROBLEM_HEADS
 
 _CONTRADICTED = "the note also says otherwise"
 #: Of two statuses for one thing, the earlier in this list holds.
 _PRECEDENCE = (
-    "stopped", "on-hold", "resolved", "active", "in-progress", "completed", "unconfirmed", "history",
-    "unknown",
+    "stopped", "on-hold", "resolved", "active", "in-progress", "completed", "unconfirmed",
+    "history", "unknown",
 )  # fmt: skip
 _DISAGREE_WITH_ACTIVE = {"resolved", "unconfirmed", "stopped", "on-hold"}
 _DENIALS = ("refuted", "not-taken")

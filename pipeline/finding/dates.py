@@ -12,7 +12,8 @@ _WHEN = re.compile(
     r"(?:[\s,:(-]|\b(?:in|on|from|dated|was|were|done|performed|obtained|given|taken|back)\b){1,20}?"
     rf"(?P<text>(?P<iso>{_YEAR}-[0-9]{{2}}-[0-9]{{2}})"
     rf"|(?:(?P<first>[0-9]{{1,2}})/(?:(?P<second>[0-9]{{1,2}})/)?"
-    rf"|(?P<month>{'|'.join(_MONTHS)})[a-z]*\.? (?:(?P<day>[0-9]{{1,2}}),? |of )?)?(?P<year>{_YEAR})"
+    rf"|(?P<month>{'|'.join(_MONTHS)})[a-z]*\.? "
+    rf"(?:(?P<day>[0-9]{{1,2}}),? |of )?)?(?P<year>{_YEAR})"
     r"|(?:about |approximately |over )?(?:[0-9]+|an?|one|two|three|four|five|six|ten|several|a few)"
     r" (?:day|week|month|year)s? ago|last (?:week|month|year)|yesterday|today)"
     r"\b(?!\s*(?:mg|mcg|units?|iu|ml)\b)",

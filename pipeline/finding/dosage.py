@@ -35,14 +35,19 @@ _UNIT = (
 _PARTS = {
     "mixture": rf"(?:{NUMBER}\s*(?:mg|mcg)?\s*/\s*)+{NUMBER}\s*(?:mg|mcg|ml)\b|{NUMBER}\s*%",
     "amount": rf"(?P<low>{NUMBER})(?:{_TO}(?P<high>{NUMBER}))?[\s-]*(?P<unit>{_UNIT})",
-    "count": rf"(?P<pieces>{_COUNT})(?:{_TO}(?P<pieces_max>{_COUNT}))?\s*(?P<piece>{_any_of(_FORMS)})",
-    "times": rf"(?:(?P<word>once|twice)|(?P<n>{_COUNT})(?:{_TO}(?P<n_max>{_COUNT}))?\s*(?:times?|x))"
-    rf"[\s-]*(?:(?:a|per|each|every|/)[\s-]*(?P<per>{_PERIOD})|(?P<adverb>daily|weekly|monthly|nightly))",
-    "every": rf"(?:every|q\.?)\s*(?:(?P<other>other)|(?P<gap>{_COUNT})(?:{_TO}(?P<gap_max>{_COUNT}))?)?"
+    "count": rf"(?P<pieces>{_COUNT})(?:{_TO}(?P<pieces_max>{_COUNT}))?"
+    rf"\s*(?P<piece>{_any_of(_FORMS)})",
+    "times": rf"(?:(?P<word>once|twice)|(?P<n>{_COUNT})(?:{_TO}(?P<n_max>{_COUNT}))?"
+    rf"\s*(?:times?|x))"
+    rf"[\s-]*(?:(?:a|per|each|every|/)[\s-]*(?P<per>{_PERIOD})|"
+    r"(?P<adverb>daily|weekly|monthly|nightly))",
+    "every": rf"(?:every|q\.?)\s*(?:(?P<other>other)|"
+    rf"(?P<gap>{_COUNT})(?:{_TO}(?P<gap_max>{_COUNT}))?)?"
     rf"[\s-]*(?P<span>{_PERIOD})",
     "frequency": _any_of(_FREQUENCIES)
     + r"(?!\s+(?:before|after|ago|prior|later)\s+(?!meal|bed|break|din|lun))",
-    "duration": rf"(?:for|x|×)\s*(?:the next\s+)?(?P<length>{_COUNT}|a)\s*(?P<length_unit>{_PERIOD})",
+    "duration": rf"(?:for|x|×)\s*(?:the next\s+)?(?P<length>{_COUNT}|a)"
+    rf"\s*(?P<length_unit>{_PERIOD})",
     "route": _any_of(_ROUTES),
     "form": _any_of(_FORMS),
     "needed": r"as[\s-]needed|if needed|as required|p\.?r\.?n\b",

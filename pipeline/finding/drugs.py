@@ -77,7 +77,12 @@ def find_unknown_drugs(sentence: Sentence, taken: set[int]) -> list[Mention]:
     """A word that no list has is a drug if it is taken, or has a dose or a frequency."""
     mentions = []
     for place, word in enumerate(sentence.words):
-        if place in taken or len(word.norm) < 5 or not word.norm.isalpha() or word.norm in everyday_words():
+        if (
+            place in taken
+            or len(word.norm) < 5
+            or not word.norm.isalpha()
+            or word.norm in everyday_words()
+        ):
             continue
         mention = _with_dosage(sentence, place, DrugName(1, (word.text,), False), word.start)
         dosage = mention.dosage

@@ -87,9 +87,8 @@ def find_table(header: Sentence, row: Sentence, lexicon: Lexicon) -> list[Mentio
 
 
 def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
-    if idiom := _NOT_A_TEST.starting(sentence.norms[max(0, place - 1) : place + 3]):
-        if idiom[0] > 1:
-            return None
+    if place and _NOT_A_TEST.starting(sentence.norms[place - 1 : place + 3]):
+        return None
     specimen = _SPECIMENS.get(sentence.norm(place)) if sentence.joined(place + 1) else None
     for start in (place, place + 1) if specimen else (place,):
         run = sentence.run(start)
@@ -160,7 +159,8 @@ def _valued(sentence: Sentence, name: _Name, start: int, end: int) -> list[Menti
                 quote_span=(sentence.words[name.first].start, reading.end),
                 values=checked[0],
                 specimen=None if is_vital else name.specimen,
- doubts=checked[1] + (("several numbers follow the name",) if reading.in_a_series else ()),
+                doubts=checked[1]
+                + (("several numbers follow the name",) if reading.in_a_series else ()),
             )
         )
     return mentions

@@ -33,7 +33,8 @@ _POUNDS_AND_OUNCES = re.compile(
     rf"\s*(?:lbs?\.?|pounds?),?\s*(?P<number>{NUMBER})\s*(?:oz|ounces?)\b", re.IGNORECASE
 )
 _NOT_A_VALUE = re.compile(
-    rf"\s*(?:{'|'.join(_LISTS.entries('not a value before'))})\b|\s*(?:[-–]|to\b)\s*\d|[/:]\d|\+|(?:st|nd|rd|th|s)\b",
+    rf"\s*(?:{'|'.join(_LISTS.entries('not a value before'))})\b"
+    r"|\s*(?:[-–]|to\b)\s*\d|[/:]\d|\+|(?:st|nd|rd|th|s)\b",
     re.IGNORECASE,
 )
 _UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹])(?![\w²³⁶⁹]|/\w)")
@@ -87,7 +88,11 @@ def _reading(note: str, found: re.Match[str], end: int, pair: bool) -> Reading |
         return None
     unit, ucum, place = _unit(note, place, end)
     comparator = _COMPARATORS.get((found["comparator"] or "").casefold())
-    return Reading(tuple(Amount(number, unit, ucum, comparator) for number in numbers), place, bool(_SERIES.match(note, place, end)))
+    return Reading(
+        tuple(Amount(number, unit, ucum, comparator) for number in numbers),
+        place,
+        bool(_SERIES.match(note, place, end)),
+    )
 
 
 def _unit(note: str, start: int, end: int) -> tuple[str | None, str | None, int]:

@@ -13,7 +13,9 @@ from notecoder.terminologies.derive.sources import Sources, codings_in, synthea_
 
 _FIELDS = "code component property scale system method name key name_key time class".split()  # noqa: SIM905
 # A long name up to its property or specimen is what a note calls the test.
-_ANALYTE = re.compile(r"(.+?) \[.*|(.+?)(?: in | of (?:Blood|Serum|Urine|Arterial|Venous)| by | - ).*")
+_ANALYTE = re.compile(
+    r"(.+?) \[.*|(.+?)(?: in | of (?:Blood|Serum|Urine|Arterial|Venous)| by | - ).*"
+)
 
 
 def derive_loinc(sources: Sources) -> tuple[Release, list[Concept]]:

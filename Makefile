@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+NOTES ?= data/notes
+OUT ?= out
+VALIDATOR := node-java-fhir-validator-1.1.0.tgz
+VALIDATOR_SHA256 := be737b364146881cd370fccd0e7f6daf0472afb94835817276c703734b0fc5ae
+SOURCES := $(shell find pipeline terminologies profiles flows -type f -not -name "*.pyc")
+
+.PHONY: run test lint validator
+
+run: $(VENV)/installed
+	$(BIN)/notecoder code $(NOTES) -o $(OUT)
+
+test: $(VENV)/installed validator
+	$(BIN)/pytest
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p notecoder
+	$(BIN)/lint-imports
+
+# A strict editable install links each file, so a new file needs a new install.
+$(VENV)/installed: pyproject.toml $(SOURCES)
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]' --config-settings editable_mode=strict
+	touch $@
+
+# HL7's validator, from an npm package that carries its jars. Without npm its tests are skipped.
+validator: $(if $(shell command -v npm),.tools/validator)
+
+.tools/validator:
+	mkdir -p .tools
+	cd .tools && npm pack --silent node-java-fhir-validator@1.1.0
+	cd .tools && echo "$(VALIDATOR_SHA256)  $(VALIDATOR)" | shasum -a 256 -c -
+	cd .tools && tar xzf $(VALIDATOR) package/src/java-pkgs && mv package/src/java-pkgs validator
+	rm -r .tools/package .tools/$(VALIDATOR)

@@ -1,0 +1,62 @@
+import os
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+import pytest
+import torch
+from hypothesis import settings
+from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+from notecoder import Coder
+from notecoder.decoding.model import LanguageModel
+from notecoder.defaults import DEFAULT_MODEL
+from notecoder.finding.lexicon import Lexicon
+from notecoder.terminologies.catalog import Catalog
+
+pytest.register_assert_rewrite("support.bundles")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="session")
+def catalog(home):
+    return Catalog(home)
+
+
+@pytest.fixture(scope="session")
+def lexicon(catalog):
+    return Lexicon(catalog)
+
+
+@pytest.fixture(scope="session")
+def coder(home):
+    return Coder(home=home)
+
+
+@pytest.fixture(scope="session")
+def random_model_folder(tmp_path_factory):
+    """A tiny model of random weights, with the default model's tokenizer."""
+    folder = tmp_path_factory.mktemp("random-model")
+    tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+    torch.manual_seed(0)
+    config = LlamaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=16,
+        intermediate_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        initializer_range=0.2,
+    )
+    LlamaForCausalLM(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def random_model(random_model_folder):
+    return LanguageModel.load(str(random_model_folder))
