@@ -54,13 +54,6 @@ class ValueSet:
         """Concepts with a term of exactly this meaning."""
         return self._matches(self._index.meaning(meaning))
 
-    def similar(self, meaning: frozenset[str], limit: int) -> list[Match]:
-        """The concepts of the `limit` terms that overlap most with this meaning, best first."""
-        terms, overlap = self._index.similar(meaning)
-        inside = self._members[self.store.rows_of_terms(terms)]
-        best = np.argsort(-overlap[inside], kind="stable")[:limit]
-        return self._matches(terms[inside][best])
-
     def _matches(self, terms: Numbers) -> list[Match]:
         matches: dict[int, Match] = {}
         for term, row in zip(terms.tolist(), self.store.rows_of_terms(terms).tolist(), strict=True):
@@ -79,14 +72,20 @@ class ValueSet:
             self._tries[tokenizer.digest] = TokenTrie.open(folder)
         return self._tries[tokenizer.digest]
 
-    def tokens_of(self, match: Match, tokenizer: TermTokenizer) -> list[int]:
-        """The path through the token trie that spells this match."""
-        trie = self.token_trie(tokenizer)
-        for label in (match.term, _full_label(match.term, match.concept)):
-            tokens = tokenizer.encode_term(label)
-            if trie.lookup(tokens) == match.row:
-                return tokens
-        raise LookupError(f"{match.concept.code} is not in this value set")
+    def tokens_of(self, matches: Sequence[Match], tokenizer: TermTokenizer) -> list[list[int]]:
+        """For each match, a path through the token trie that tells it from the others."""
+        uses = Counter(match.term for match in matches)
+        terms = [
+            match.term if uses[match.term] == 1 else match.concept.terms[0] for match in matches
+        ]
+        paths = []
+        for match, term in zip(matches, terms, strict=True):
+            bare, full = map(tokenizer.encode_term, (term, _full_label(term, match.concept)))
+            if match.row not in map(self.token_trie(tokenizer).lookup, (bare, full)):
+                raise LookupError(f"{match.concept.code} is not in this value set")
+            # A model cannot spell ids, so a path stops before them where it can.
+            paths.append(bare if terms.count(term) == 1 else full)
+        return paths
 
     def _build_trie(self, tokenizer: TermTokenizer) -> TokenTrie:
         store = self.store

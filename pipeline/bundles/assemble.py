@@ -99,15 +99,11 @@ def _document(note: Note, identity: Identity, codes: NamedCodes) -> Json:
         "contentType": "text/plain; charset=utf-8",
         "data": base64.b64encode(note.text.encode()).decode(),
     }
-    category = {
-        "system": "http://hl7.org/fhir/us/core/CodeSystem/us-core-documentreference-category",
-        "code": "clinical-note",
-    }
     return {
         "resourceType": "DocumentReference",
         "status": "current",
         "type": codes.test("Note"),
-        "category": [{"coding": [category]}],
+        "category": [{"text": "Clinical note"}],
         "subject": {"reference": identity.visit.patient},
         "content": [{"attachment": attachment | ({"title": note.id} if note.id.strip() else {})}],
         "context": {"encounter": [{"reference": identity.visit.encounter}]},

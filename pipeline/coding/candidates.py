@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from notecoder.terminologies.value_set import Match, ValueSet
 
-#: How far to trust a concept that says all the mention says, less than it, or something near it.
-EXACT, BROADER, NEAR = 0.95, 0.7, 0.5
+#: How far to trust a concept that says all the mention says, and one that says less.
+EXACT, BROADER = 0.95, 0.7
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from notecoder.terminologies.token_trie import TokenTrie
 PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
 NO_MATCH = "no match"
 #: Set on the training part of BC5CDR by `benchmarks/linking.py`.
-NO_MATCH_PRIOR, MODEL_WEIGHT = -2.5, 0.3
+NO_MATCH_PRIOR, MODEL_WEIGHT = -7.5, 0.5
 _SURE_ENOUGH = 0.8
 #: Words of the sentence that the model reads on each side of the mention.
 _WORDS_AROUND = 8
@@ -94,7 +94,7 @@ def _vocabulary(short_list: ShortList, known: Pick | None, engine: Engine) -> Vo
     """The short list's paths through its value set's token trie, and the way out."""
     tokenizer, value_set = engine.model.tokenizer, short_list.value_set
     candidates = short_list.candidates
-    paths = [value_set.tokens_of(candidate.match, tokenizer) for candidate in candidates]
+    paths = value_set.tokens_of([candidate.match for candidate in candidates], tokenizer)
     priors = dict(enumerate(candidate.prior for candidate in candidates))
     if not short_list.settled:
         paths.append(tokenizer.encode_term(NO_MATCH))

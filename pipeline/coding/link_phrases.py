@@ -1,13 +1,15 @@
-"""Short lists for problems, procedures, allergens and vaccines, by the words they share."""
+"""Short lists for problems, procedures, and smoking, by their words.
+
+A concept is a candidate only if it says nothing that the mention does not.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, takewhile
 
-from notecoder.coding.candidates import BROADER, NEAR, Candidate, ShortList
+from notecoder.coding.candidates import BROADER, Candidate, ShortList
 from notecoder.finding.word_classes import (
     DEGREES,
-    KINDS_OF,
     POSITIONS,
     PROBLEM_HEADS,
     SIDES,
@@ -34,19 +36,12 @@ def _each_meaning(words: frozenset[str]) -> Meaning:
 SITE_WORDS, SIDE_WORDS = _each_meaning(SITES), _each_meaning(SIDES)
 #: What a concept may leave unsaid and still be the right one: the resource's text keeps it.
 INCIDENTAL = SIDE_WORDS | _each_meaning(DEGREES | POSITIONS) | {"acute", "chronic", "joint"}
-#: A concept that adds one of these says what the note does not.
-_NEVER_ADDED = (
-    SITE_WORDS
-    | INCIDENTAL
-    | _each_meaning(KINDS_OF)
-    | {"no", "not", "non", "without", "with", "due", "and"}
-)
 #: Words of a formal name that notes leave out: "fracture of bone", "plain chest X-ray".
-_IMPLIED = ("bone", "syndrome", "valve", "plain", "symptom")
+_IMPLIED = ("bone", "syndrome", "valve", "plain", "symptom", "disease")
+_PREPOSITIONS = {"of", "in", "to", "at", "over", "on", "with", "due"}
 _MOST_WORDS = 9
 _MOST_CANDIDATES = 4
-_RETRIEVED = 30
-_MISSING_WORD, _ADDED_WORD, _SYNONYM, _LOOSE = -1.0, -2.0, -0.5, -0.5
+_MISSING_WORD, _SYNONYM, _LOOSE = -1.0, -0.5, -0.25
 
 
 def link_phrase(
@@ -56,10 +51,8 @@ def link_phrase(
     candidates: dict[int, Candidate] = {}
     for reading in readings:
         words = meaning(reading)
-        needed = head & words or words - INCIDENTAL - SITE_WORDS
-        found = list(_supported(words, needed, value_set))
-        if not any(words - meaning(candidate.match.term) <= INCIDENTAL for candidate in found):
-            found += _near(words, needed, value_set)
+        found = list(_supported(words, head & words or words - INCIDENTAL, value_set))
+        found = found or list(_supported(words, _last_noun(reading), value_set))
         for candidate in sorted(found, key=lambda candidate: -candidate.prior):
             if not denied or words - meaning(candidate.match.term) <= INCIDENTAL | SITE_WORDS:
                 candidates.setdefault(candidate.match.row, candidate)
@@ -76,7 +69,7 @@ def _supported(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator
     for size in range(len(optional), -1, -1):
         for chosen in combinations(optional, size):
             said = needed.union(chosen)
-            if said <= VAGUE_HEADS or any(said < larger for larger in covered):
+            if not needed or said <= VAGUE_HEADS or any(said < larger for larger in covered):
                 continue
             implied = (value_set.meaning(said | {word}) for word in _IMPLIED)
             for match in value_set.meaning(said) or next(filter(None, implied), []):
@@ -98,20 +91,10 @@ def _candidate(match: Match, unsaid: Meaning) -> Candidate:
     return Candidate(match, prior, BROADER, doubt)
 
 
-def _near(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator[Candidate]:
-    for match in value_set.similar(words, _RETRIEVED):
-        said = meaning(match.term)
-        added, missing = said - words, words - said - INCIDENTAL
-        if len(added) > 1 or added & _NEVER_ADDED or any(word.isdigit() for word in added):
-            continue
-        if not said & needed or (added and missing) or (not added and needed <= said):
-            continue
-        prior = (
-            _ADDED_WORD * len(added)
-            + _MISSING_WORD * len(missing)
-            + _ADDED_WORD * bool(needed - said) / 2
-        )
-        yield Candidate(match, prior, NEAR, "the code is only near what the note says")
+def _last_noun(reading: str) -> Meaning:
+    """What an English phrase is a kind of: "tear" in "partial tear of the tendon"."""
+    words = takewhile(lambda word: word not in _PREPOSITIONS, words_of(reading))
+    return meaning_of([word for word in words if len(word) > 2][-1:])
 
 
 def _is_unmistakable(reading: str, best: list[Candidate]) -> bool:

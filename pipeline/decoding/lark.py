@@ -26,8 +26,8 @@ from notecoder.profiles.grammar import (
 )
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
-# Control tokens are spelled <|like this|> or [LIKE_THIS].
-_CONTROL_START = re.compile(r"<(?=[^\s\d=])|\[(?=[/A-Z_]{3,}\])")
+# Control tokens are spelled <|like this|> or [LIKE_THIS], and some tokenizers lack rare bytes.
+_UNSAFE = re.compile(r"<(?=[^\s\d=])|\[(?=[/A-Z_]{3,}\])|[^ -~\u00c0-\u017f]")
 
 
 class _Text(str):
@@ -40,9 +40,12 @@ _Pieces = list[str]
 def json_text(value: Json) -> str:
     """Compact JSON in which no string can be read as one of the model's control tokens."""
     text = simplejson.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return _JSON_STRING.sub(
-        lambda string: _CONTROL_START.sub(lambda start: f"\\u{ord(start[0]):04x}", string[0]), text
-    )
+    return _JSON_STRING.sub(lambda string: _UNSAFE.sub(_escaped, string[0]), text)
+
+
+def _escaped(letter: re.Match[str]) -> str:
+    units = letter[0].encode("utf-16-be").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in units)
 
 
 def to_lark(grammar: Grammar, markers: Mapping[str, int]) -> str:

@@ -133,14 +133,27 @@ class Scopes:
         found = _BEFORE.starting(sentence.norms[place : place + 6])
         if found is None and (word == "not" or word.endswith("n't")):
             verbs = [n for n in (1, 2) if sentence.norm(place + n) in _DENIED_BY_NOT]
-            if verbs or {place + 1, place + 2} & self._names:
-                return (verbs[-1] + 1 if verbs else 1), Certainty.NEGATED
+            if verbs:
+                return verbs[-1] + 1, Certainty.NEGATED
             # "Not doing well with her asthma" denies nothing, and "not to start" orders nothing.
             following = (_BEFORE.starting(sentence.norms[place + n :][:6]) for n in (1, 2, 3))
             for skipped, verb in enumerate(following, 1):
                 if verb and isinstance(verb[1], Action):
-                    return skipped + verb[0], Action.DECLINE
+                    taking = verb[1] in (Action.CONTINUE, Action.DONE) and not self._is_advice(
+                        place
+                    )
+                    return skipped + verb[0], Certainty.NEGATED if taking else Action.DECLINE
+            if {place + 1, place + 2} & self._names:
+                return 1, Certainty.NEGATED
         return found
+
+    def _is_advice(self, place: int) -> bool:
+        before, after = self._sentence.norm(place - 1), self._sentence.norm(place + 1)
+        return (
+            before in ("do", "should", "must")
+            or after == "to"
+            or self._sentence.norm(place) == "don't"
+        )
 
     def _at_punctuation(self, place: int, context: Context) -> Context:
         sentence = self._sentence

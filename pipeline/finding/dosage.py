@@ -45,7 +45,7 @@ _PARTS = {
     rf"(?P<gap>{_COUNT})(?:{_TO}(?P<gap_max>{_COUNT}))?)?"
     rf"[\s-]*(?P<span>{_PERIOD})",
     "frequency": _any_of(_FREQUENCIES)
-    + r"(?!\s+(?:before|after|ago|prior|later)\s+(?!meal|bed|break|din|lun))",
+    + r"(?!\s+(?:before|after|ago|prior|later)\b(?!\s+(?:meal|bed|break|din|lun)))",
     "duration": rf"(?:for|x|×)\s*(?:the next\s+)?(?P<length>{_COUNT}|a)"
     rf"\s*(?P<length_unit>{_PERIOD})",
     "route": _any_of(_ROUTES),

@@ -56,7 +56,10 @@ def test_a_value_set_spells_only_active_members_and_reaches_each(tmp_path, rando
         "cold | C | c": "c",
     }
     colds = value_set.meaning(meaning_of(words_of("Colds")))
-    assert len({tuple(value_set.tokens_of(match, tokenizer)) for match in colds}) == 2
+    assert set(map(tokenizer.decode, value_set.tokens_of(colds, tokenizer))) == {
+        b"Pain in knee",
+        b"cold",
+    }
     assert value_set.meaning(meaning_of(words_of("retired"))) == []
 
 
