@@ -26,7 +26,9 @@ def main():
     texts = [file.read_text() for file in sorted(arguments.notes.glob("*.txt"))][:: arguments.every]
     coder = Coder(arguments.model)
     model = coder._engine.model
-    coder.code("Has a cold. Takes aspirin orally. BP 120/80. Allergic to latex. Had an MRI and Tdap.")
+    coder.code(
+        "Has a cold. Takes aspirin orally. BP 120/80. Allergic to latex. Had an MRI and Tdap."
+    )
     steps, coding, plain = Counter(), [], []
     for text in texts:
         started = time.perf_counter()
@@ -38,7 +40,9 @@ def main():
             model.network(tokens).logits.sum().item()
         plain.append(time.perf_counter() - started)
     ratios = [ours / theirs for ours, theirs in zip(coding, plain, strict=True)]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
     print(f"{len(texts)} notes, {60 * len(texts) / sum(coding):.0f} a minute")
     print(f"plain passes a note: {sum(coding) / sum(plain):.2f} overall, ", end="")
     print(f"median {statistics.median(ratios):.2f}, worst {max(ratios):.2f}")

@@ -15,6 +15,8 @@ class Candidate:
     prior: float = 0.0
     trust: float = EXACT
     doubt: str | None = None
+    #: Words of the mention that matter, and that the concept leaves unsaid.
+    lost: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,9 @@ _REPORTING = (Section.RESULTS, Section.HISTORY, Section.PROCEDURE, Section.IMMUN
 _INTENTS = {Action.ORDER: "order", Action.RECOMMEND: "proposal"}
 _CIRCUMSTANCES = {"with", "on", "upon", "during", "when", "while", "at", "after", "to"}
 _LOCAL_SIGNS = {"pain", "tenderness", "swelling", "erythema", "effusion", "ecchymosis", "deformity"}
+_SOME_OF = {"previous", "prior", "other", "new", "specific", "further", "worsening", "increased"}
+_NOT_YET = "conditional, a goal or a risk"
+_FUTURE = {"will", "once", "pending", "until"}
 _NOT_STATED = "the note does not say whether this was done, is going on or is planned"
 _UNSURE = "the note is unsure of this"
 _LISTED = "it stands in the plan, with no word of an order"
@@ -33,7 +36,7 @@ def decide(mention: Mention) -> Decision | str:
     """The resource to write, or the reason to write none."""
     context = mention.context
     if context.certainty is Certainty.HYPOTHETICAL:
-        return "conditional, a goal or a risk"
+        return _NOT_YET
     if context.person is not None:
         return _about_another(mention)
     if mention.kind in (Kind.PROBLEM, Kind.ALLERGY):
@@ -60,10 +63,17 @@ def _about_another(mention: Mention) -> Decision | str:
 def _problem(mention: Mention) -> Decision | str:
     context = mention.context
     resource_type = "Condition" if mention.kind is Kind.PROBLEM else "AllergyIntolerance"
+    sentence = mention.sentence
+    if (
+        context.action is Action.DECLINE
+        and "avoid" in sentence.norms[max(0, mention.first - 2) : mention.first]
+    ):
+        return _NOT_YET
     if context.certainty is Certainty.NEGATED:
-        sentence = mention.sentence
         if sentence.joined(mention.last) and sentence.norm(mention.last) in _CIRCUMSTANCES:
             return "denied only in some circumstance"
+        if sentence.norm(mention.first - 1) in _SOME_OF:
+            return "denied only in part"
         if (
             sentence.section is Section.EXAM
             and not mention.site
@@ -87,9 +97,7 @@ def _drug(mention: Mention) -> Decision | str:
     if context.certainty is Certainty.NEGATED:
         return Decision("MedicationStatement", "not-taken")
     if action in (Action.STOP, Action.HOLD):
-        later = {"before", "prior", "after", "once", "when"} & set(
-            mention.sentence.norms[mention.last :]
-        )
+        later = {"before", "prior", "after", "when"} & set(mention.sentence.norms[mention.last :])
         doubt = "it may be stopped only at a later time" if later and section in _ORDERING else None
         return Decision(
             "MedicationStatement", "stopped" if action is Action.STOP else "on-hold", doubt=doubt
@@ -120,11 +128,21 @@ def _service(mention: Mention) -> Decision | str:
     action = context.action
     if context.certainty is Certainty.NEGATED or action in (Action.STOP, Action.HOLD):
         return "not done"
+    before = sentence.norms[max(0, mention.first - 3) : mention.first]
+    if action is not Action.ORDER and ("before" in before or {"prior", "to"} <= set(before)):
+        return "named only as a point in time"
     done = action is Action.DONE or context.time is not Time.CURRENT
     if action in _INTENTS and not done and sentence.section not in _REPORTING:
         if sentence.section in _ORDERING:
             return Decision("ServiceRequest", "active", _INTENTS[action])
         return "planned or ordered outside this note's plan"
+    if (
+        done
+        and sentence.section is Section.PLAN
+        and _FUTURE & set(sentence.norms)
+        and not mention.when
+    ):
+        return "named only as a point in time"
     if action is None and not done and sentence.section is Section.PLAN:
         if len(sentence.words) - (mention.last - mention.first) > _LIST_ITEM_WORDS:
             return "named in the plan, but neither ordered nor done"

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from notecoder.coding.candidates import BROADER, ShortList
+from notecoder.coding.candidates import ShortList
 from notecoder.coding.decide import Decision
 from notecoder.coding.evidence import CONCEPT, Visit, evidence_for
 from notecoder.coding.link_phrases import meaning
@@ -42,8 +42,8 @@ class Draft:
     decision: Decision
     resource: Json = field(repr=False)
     coding: dict[str, str] | None
-    #: Whether the code says all that the mention does.
-    exact: bool
+    #: Words of the mention that the code leaves unsaid.
+    lost: frozenset[str]
     confidence: float
     doubts: list[str]
     masked: float | None
@@ -120,11 +120,12 @@ def _without_gaps(value: Json) -> Json:
 def _draft(question: Question, resource: Json, pick: Pick) -> Draft:
     mention, decision, short_list = question.mention, question.decision, question.short_list
     doubts = [*mention.doubts, decision.doubt]
-    coding, exact, confidence = None, False, 0.0
+    coding, confidence = None, 0.0
+    lost: frozenset[str] = frozenset()
     if pick.entry < len(short_list.candidates):
         chosen = short_list.candidates[pick.entry]
         coding = coding_of(chosen.match.concept, short_list.value_set.store.release)
-        exact = chosen.trust > BROADER
+        lost = chosen.lost
         confidence = chosen.trust * pick.probability * (0.7 if any(doubts) else 1)
         doubts.append(chosen.doubt)
         if pick.probability < _SURE_ENOUGH:
@@ -136,7 +137,7 @@ def _draft(question: Question, resource: Json, pick: Pick) -> Draft:
         decision,
         resource,
         coding,
-        exact,
+        lost,
         confidence,
         list(filter(None, doubts)),
         pick.masked,

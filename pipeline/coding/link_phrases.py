@@ -54,7 +54,7 @@ def link_phrase(
         found = list(_supported(words, head & words or words - INCIDENTAL, value_set))
         found = found or list(_supported(words, _last_noun(reading), value_set))
         for candidate in sorted(found, key=lambda candidate: -candidate.prior):
-            if not denied or words - meaning(candidate.match.term) <= INCIDENTAL | SITE_WORDS:
+            if not denied or words - meaning(candidate.match.term) <= INCIDENTAL:
                 candidates.setdefault(candidate.match.row, candidate)
     best = sorted(candidates.values(), key=lambda each: (-each.prior, -each.match.concept.rank))
     if len(readings) == 1 and best and _is_unmistakable(readings[0], best):
@@ -69,12 +69,29 @@ def _supported(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator
     for size in range(len(optional), -1, -1):
         for chosen in combinations(optional, size):
             said = needed.union(chosen)
-            if not needed or said <= VAGUE_HEADS or any(said < larger for larger in covered):
+            if (
+                needed <= SITE_WORDS
+                or said <= VAGUE_HEADS
+                or any(said < larger for larger in covered)
+            ):
                 continue
-            implied = (value_set.meaning(said | {word}) for word in _IMPLIED)
-            for match in value_set.meaning(said) or next(filter(None, implied), []):
+            for match in _saying(said, value_set):
                 covered.append(said)
-                yield _candidate(match, words - said)
+                # Without its "non", a name means the opposite.
+                if "non" not in words - said:
+                    yield _candidate(match, words - said)
+
+
+def _saying(said: Meaning, value_set: ValueSet) -> list[Match]:
+    """Concepts by their own name, then by their own name less an implied word, then by synonym."""
+    for name in (said, *(said | {word} for word in _IMPLIED)):
+        if own := [m for m in value_set.meaning(name) if meaning(m.concept.terms[0]) == name]:
+            return own
+    return [
+        match
+        for match in value_set.meaning(said)
+        if not meaning(match.concept.terms[0]) <= VAGUE_HEADS
+    ]
 
 
 def _candidate(match: Match, unsaid: Meaning) -> Candidate:
@@ -83,12 +100,14 @@ def _candidate(match: Match, unsaid: Meaning) -> Candidate:
     if meaning(match.concept.terms[0]) != meaning(match.term):
         prior += _SYNONYM
     if match.term in match.concept.properties.get(LOOSE_TERMS, "").split("|"):
-        return Candidate(match, prior + _LOOSE, BROADER, "the wording may only be a near synonym")
+        return Candidate(
+            match, prior + _LOOSE, BROADER, "the wording may only be a near synonym", lost
+        )
     if not lost:
         return Candidate(match, prior)
     # The resource's body site holds what is lost.
     doubt = None if lost <= SITE_WORDS else "the code says less than the note"
-    return Candidate(match, prior, BROADER, doubt)
+    return Candidate(match, prior, BROADER, doubt, lost)
 
 
 def _last_noun(reading: str) -> Meaning:

@@ -90,6 +90,7 @@ def _preference(concept: Concept, mention: Mention) -> tuple[float, ...]:
     properties = concept.properties
     return (
         properties.get("time", "Pt") == "Pt",
+        properties.get("property") != "Prctl",
         # A code with a method says more than the note does.
         concept.rank >= 0.5 and "method" not in properties,
         concept.rank,

@@ -60,10 +60,9 @@ def _words(draft: Draft) -> Meaning:
 def _identity(draft: Draft) -> Hashable:
     mention, words = draft.mention, _words(draft)
     concept = draft.coding["code"] if draft.coding else words - INCIDENTAL
-    # A broad code may stand for two things, told apart by what it leaves unsaid.
-    unsaid = words - INCIDENTAL if draft.coding and not draft.exact else None
     sides = words & SIDE_WORDS if mention.kind in _PHRASES else None
-    return draft.decision.resource_type, mention.context.person, concept, unsaid, sides
+    # A broad code may stand for two things, told apart by what it leaves unsaid.
+    return draft.decision.resource_type, mention.context.person, concept, draft.lost, sides
 
 
 def _details(draft: Draft) -> dict[str, Hashable]:

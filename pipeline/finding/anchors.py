@@ -82,6 +82,12 @@ def _anchor_at(sentence: Sentence, place: int, run: list[str], lexicon: Lexicon)
         )
     if not length:
         return None
+    if (
+        length == 1
+        and sentence.norm(place - 1) == "to"
+        and sentence.norm(place + 1) in ("his", "her", "the")
+    ):
+        return None  # a verb, as in "to strain his urine"
     kind = Kind.PROCEDURE if length == procedure else Kind.PROBLEM
     vague = length == 1 and run[0] in VAGUE_HEADS
     return Anchor(kind, place, place + length, (sentence.text(place, place + length),), vague)
@@ -107,8 +113,10 @@ def _problem_lengths(run: list[str], lexicon: Lexicon) -> Iterator[int]:
             yield length
     if run[0] in PROBLEM_HEADS or run[0] in VAGUE_HEADS or PROBLEM_ENDING.fullmatch(run[0]):
         yield 1
+    if run[0] in ("difficulty", "trouble") and run[1:] and run[1].endswith("ing"):
+        yield 2
     if run[0] in HARMS:
-        places = takewhile(PLACE_WORDS.__contains__, run[1:])
+        places = takewhile((PLACE_WORDS | {"his", "her"}).__contains__, run[1:])
         yield from (length for length, word in enumerate(places, 2) if word in SITES)
 
 
@@ -116,7 +124,7 @@ def _reworded_lengths(run: list[str], lexicon: Lexicon) -> Iterator[int]:
     """Known terms in other words or another order, such as "blood in her stools"."""
     for length in range(2, min(len(run), _LONGEST_REWORDED) + 1):
         words = run[:length]
-        if meaning_of(words[:1]) and meaning_of(words[-1:]) and not _JOINERS & set(words[:-1]):
+        if meaning_of(words[:1]) and meaning_of(words[-1:]) and not _JOINERS & set(words):
             matches = lexicon.problems.meaning(meaning_of(words))
             if any(match.concept.rank > 0 and _is_problem(match, words) for match in matches):
                 yield length

@@ -56,6 +56,7 @@ class Context:
 
 _LISTS = WordLists(__file__)
 _PEOPLE = _LISTS.table("relative") | dict.fromkeys(_LISTS.entries("other person"), NO_RELATIVE)
+_PRONOUN_OF = _LISTS.table("pronouns")
 _MEANINGS: list[Certainty | Time | Action] = [*Certainty, *Time, *Action]
 _NO_CUE, _CLAUSE_END, _PRESENT = "no cue", "ends a clause", "back to the present"
 
@@ -91,7 +92,7 @@ _ANSWERS = {"no", "none", "negative", "neg", "deny", "denied", "absent", "nil", 
 _DURATIONS = {"hour", "day", "week", "month", "year"}
 _LONG_AGO = re.compile(
     r"\b(?:years?|decades?) ago|\bin (?:the past\b(?! \w* ?(?:\w+ )?(?:day|week|month|year))"
-    r"|childhood|(?:\d\d?/)?(?:19|20)\d\d\b)|\bas a (?:child|teenager|kid|baby)|\blast year",
+    r"|childhood|(?:\d\d?/)?(?:19|20)\d\d\b)|\bas a (?:child|teenager|kid|baby)|\blast year|\bat that time",
     re.IGNORECASE,
 )
 
@@ -173,7 +174,13 @@ class Scopes:
         self._clause_starts.append(place)
         certainty = Certainty.HYPOTHETICAL if self._conditional else Certainty.AFFIRMED
         time = self._base.time if context.time is Time.RESOLVED else context.time
-        return Context(certainty, time, context.person or self._base.person)
+        # After "his wife drove him, and he", the note is back with the patient.
+        pronoun = self._sentence.norm(place) in ("he", "she")
+        other = context.person == NO_RELATIVE or self._sentence.norm(place) != _PRONOUN_OF.get(
+            context.person or "", self._sentence.norm(place)
+        )
+        person = None if pronoun and other else context.person
+        return Context(certainty, time, person or self._base.person)
 
     def _after_cue(self, first: int, last: int, cue: Cue, context: Context) -> Context:
         sentence = self._sentence
@@ -197,7 +204,12 @@ class Scopes:
             return replace(context, certainty=cue)
         if isinstance(cue, Time):
             # "A three-day history of cough" is about today.
-            return context if sentence.norm(first - 1) in _DURATIONS else replace(context, time=cue)
+            recent = sentence.norm(first - 1) in _DURATIONS and sentence.norm(first) in (
+                "history",
+                "hx",
+                "h",
+            )
+            return context if recent else replace(context, time=cue)
         if isinstance(cue, Action):
             return self._after_action(first, cue, context)
         if cue == _CLAUSE_END:
@@ -210,6 +222,13 @@ class Scopes:
         return replace(context, person=cue)
 
     def _after_action(self, first: int, action: Action, context: Context) -> Context:
+        sentence = self._sentence
+        if (
+            sentence.norm(first - 1) == "and"
+            and sentence.norm(first).endswith("ed")
+            and not self._conditional
+        ):
+            return replace(context, certainty=Certainty.AFFIRMED, action=action)  # "and prescribed"
         recent = self._at[max(0, first - 3)].action != context.action
         if context.action is Action.DISCUSS and recent:
             return context  # "consider starting"
@@ -261,7 +280,11 @@ class Scopes:
         while place < len(sentence.words) and ";" not in sentence.gap(place):
             if place not in self._names:
                 if found := _AFTER.starting(sentence.norms[place : place + 6]):
-                    context = _with_cue_after(context, found[1], listed=place > last + 4)
+                    # These make a compound with the name, as in "cancer screening".
+                    if found[1] is not Certainty.HYPOTHETICAL or (
+                        place == last and sentence.joined(place)
+                    ):
+                        context = _with_cue_after(context, found[1], listed=place > last + 4)
                     break
                 person = _PERSON.starting(sentence.norms[place : place + 3])
                 if person and self._names_holder(place):
@@ -274,7 +297,12 @@ class Scopes:
         if context.action in (Action.ORDER, Action.RECOMMEND) and self._has_if(last):
             context = replace(context, action=Action.DISCUSS)
         clause = sentence.text(start, end)
-        if _LONG_AGO.search(clause) and not _ONGOING & set(sentence.norms[start:end]):
+        to_come = context.action in (Action.ORDER, Action.RECOMMEND)
+        if (
+            not to_come
+            and _LONG_AGO.search(clause)
+            and not _ONGOING & set(sentence.norms[start:end])
+        ):
             context = replace(context, time=max(context.time, Time.PAST))
         return context
 

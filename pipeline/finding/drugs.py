@@ -29,6 +29,8 @@ class DrugName:
     readings: tuple[str, ...]
     #: Whether the words can be nothing but a drug.
     sure: bool
+    #: A brand that is also a plain word, such as "Today", counts only with a dose or in a list.
+    plain_brand: bool = False
 
 
 def drug_name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> DrugName | None:
@@ -55,10 +57,16 @@ def drug_name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> DrugName |
     words, written = run[:length], sentence.text(place, place + length)
     generic, common = known.get(tuple(words), (written, False))
     is_generic = words_of(generic) == tuple(words)
+    is_generic_name = (tuple(words) in known and is_generic) or set(words) <= _ALSO_IN_THE_BODY
     plain_words = all(word in everyday_words() or len(word) < 4 for word in words)
     sure = (common and (is_generic or not plain_words)) or (length in coded and not plain_words)
     sure = sure and not set(words) <= _ALSO_IN_THE_BODY
-    return DrugName(length, (written,) if is_generic else (written, generic), sure)
+    return DrugName(
+        length,
+        (written,) if is_generic else (written, generic),
+        sure,
+        plain_words and not is_generic_name,
+    )
 
 
 def find_drugs(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[Mention]:
@@ -67,7 +75,10 @@ def find_drugs(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[Me
     for first, name in _names(sentence, taken, lexicon):
         mention = _with_dosage(sentence, first, name, reached)
         dosed = mention.dosage is not None and mention.dosage.dose is not None
-        if mention.span[0] >= reached and (name.sure or dosed or _is_taken(sentence, first)):
+        in_use = _is_listed(sentence, first) or (
+            not name.plain_brand and _is_taken(sentence, first)
+        )
+        if mention.span[0] >= reached and (name.sure or dosed or in_use):
             mentions.append(mention)
             reached = mention.span[1]
     return mentions
@@ -86,7 +97,11 @@ def find_unknown_drugs(sentence: Sentence, taken: set[int]) -> list[Mention]:
             continue
         mention = _with_dosage(sentence, place, DrugName(1, (word.text,), False), word.start)
         dosage = mention.dosage
-        if (dosage and (dosage.dose or dosage.timing)) or _is_taken(sentence, place):
+        if (
+            (dosage and (dosage.dose or dosage.timing))
+            or _is_taken(sentence, place)
+            or _is_listed(sentence, place)
+        ):
             mentions.append(mention)
     return [mention for mention in mentions if sentence.norm(mention.first) not in _NOT_A_NAME]
 
@@ -126,9 +141,16 @@ def _continues(
     return sentence.gap(place) in ("/", "-") or (same and sentence.gap(place) == "(")
 
 
+def _is_listed(sentence: Sentence, place: int) -> bool:
+    opens_item = place == 0 or sentence.gap(place) == ","
+    return (
+        sentence.section is Section.MEDICATIONS
+        and opens_item
+        and len(sentence.run(place)) <= _LONGEST_NAME
+    )
+
+
 def _is_taken(sentence: Sentence, place: int) -> bool:
-    if sentence.section is Section.MEDICATIONS and (place == 0 or sentence.gap(place) == ","):
-        return True
     before = place - 1 - (sentence.norm(place - 1) in ("a", "an", "his", "her", "some", "oral"))
     supplement = any(word.startswith("supplement") for word in sentence.run(place, 4)[1:])
     return (

@@ -26,7 +26,9 @@ def find_vaccines(sentence: Sentence) -> list[Mention]:
             last += 1
         # In "flu and pneumonia vaccines" the head stands after the last name only.
         shared = sentence.norm(last) in ("and", "or") and _HEADS & set(sentence.run(last, 5)[2:])
-        listed = sentence.section is Section.IMMUNIZATIONS
+        listed = sentence.section is Section.IMMUNIZATIONS or (
+            sentence.norm(place - 1) in ("against", "for") and sentence.norm(place - 2) in _HEADS
+        )
         if length and (stands_alone or last > place + length or shared or listed):
             mentions.append(Mention(Kind.VACCINE, sentence, place, last, (reading,)))
         place = max(last, place + 1)

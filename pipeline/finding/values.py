@@ -38,10 +38,12 @@ _NOT_A_VALUE = re.compile(
     re.IGNORECASE,
 )
 _UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹])(?![\w²³⁶⁹]|/\w)")
-_SERIES = re.compile(r"(?:\s*,?\s*and|,)\s+\d", re.IGNORECASE)
+_SERIES = re.compile(r"(?:\s*,?\s*and|,)\s+\d+(?![\d/])", re.IGNORECASE)
 _DEGREES = re.compile(r"\s*(?:°|º|degrees?\b)", re.IGNORECASE)
 _IN_WORDS = re.compile(
-    rf"{_LEAD}(?P<outcome>{'|'.join(_LISTS.entries('results in words'))})\b(?! for)", re.IGNORECASE
+    rf"{_LEAD}(?P<outcome>{'|'.join(_LISTS.entries('results in words'))})\b"
+    r"(?=\s*(?:[^\w\s]|$)|[\r\n]|\s+(?:and|but|at|in|on|today|with|when|as|from|this|last)\b)",
+    re.IGNORECASE,
 )
 _LONGEST_UNIT = 24
 

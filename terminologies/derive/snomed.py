@@ -71,7 +71,9 @@ def _with_synonyms(concepts: list[Concept], entries: list[Entry]) -> list[Concep
             for name in names:
                 # Another concept's own name is never a synonym of this one.
                 others = named.get(_meaning(name), [])
-                if target in others or not any(other.kind in entry.kinds for other in others):
+                if target in others or not any(
+                    other.kind in (*entry.kinds, "body structure") for other in others
+                ):
                     synonyms[target.code].setdefault(words_of(name), name)
                     if name == entry.names[0]:
                         firm = confirmed or referred
@@ -123,7 +125,12 @@ def _named(
         if (claims := support[_meaning(name)])[concept.code] == max(claims.values())
     }
     own = _meaning(concept.terms[0])
-    loose = [name for name, weight in kept.items() if weight < _FIRM and _meaning(name) != own]
+    # A name that leaves out words of the concept's own, as "hernia" does, may be a broader one.
+    loose = [
+        name
+        for name, weight in kept.items()
+        if _meaning(name) != own and (weight < _FIRM or _meaning(name) < own)
+    ]
     return replace(
         concept,
         terms=(*concept.terms, *kept),

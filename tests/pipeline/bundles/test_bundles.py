@@ -65,7 +65,9 @@ def test_hl7s_validator_accepts_them_as_us_core_and_refuses_a_broken_one(example
     for file, bundle in zip(files, bundles, strict=True):
         file.write_text(simplejson.dumps(bundle))
     # vs-1 is a rule on dateTimes, and this validator fails every Period by it.
-    errors = [e for e in hl7.errors(files, tmp_path, us_core=True) if not ("Period" in e and "vs-1" in e)]
+    errors = [
+        e for e in hl7.errors(files, tmp_path, us_core=True) if not ("Period" in e and "vs-1" in e)
+    ]
     assert [error for error in errors if not error.startswith(files[-1].name)] == []
     assert errors
 
@@ -78,7 +80,7 @@ def test_real_notes_with_imported_rxnorm_pass_hl7s_validator(tmp_path):
     catalog = Catalog(tmp_path / "home")
     catalog.install(*read_rxnorm(tmp_path))
     coder = Coder(home=tmp_path / "home")
-    [tylenol] = coder.code("Takes Tylenol. Today she feels a new balance.").facts
+    [tylenol] = coder.code("Takes Tylenol. It was taken today.").facts
     assert (tylenol.display, tylenol.needs_review) == ("Tylenol", False)
     files = []
     for note in sorted(shared("corpora/aci-bench/notes").glob("*.txt"))[::4]:
