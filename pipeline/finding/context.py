@@ -92,7 +92,8 @@ _ANSWERS = {"no", "none", "negative", "neg", "deny", "denied", "absent", "nil", 
 _DURATIONS = {"hour", "day", "week", "month", "year"}
 _LONG_AGO = re.compile(
     r"\b(?:years?|decades?) ago|\bin (?:the past\b(?! \w* ?(?:\w+ )?(?:day|week|month|year))"
-    r"|childhood|(?:\d\d?/)?(?:19|20)\d\d\b)|\bas a (?:child|teenager|kid|baby)|\blast year|\bat that time",
+    r"|childhood|(?:\d\d?/)?(?:19|20)\d\d\b)|\bas a (?:child|teenager|kid|baby)"
+    r"|\blast year|\bat that time",
     re.IGNORECASE,
 )
 

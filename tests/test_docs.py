@@ -1,0 +1,30 @@
+import re
+
+import pytest
+
+import notecoder
+from support import EXAMPLES, ROOT
+
+README = (ROOT / "README.md").read_text()
+
+
+def test_the_readme_shows_what_comes_out(coder):
+    shown = re.findall(
+        r"^\| (.+) \| (\w+) \| ([\d-]+) (.+) \| (\w+)(, for review)? \|$", README, re.M
+    )
+    facts = coder.code((EXAMPLES / "cough.txt").read_text()).facts
+    for row, fact in zip(shown, facts, strict=True):
+        quote, resource_type, code, display, status, review = row
+        assert (quote, resource_type, code) == (fact.quote, fact.resource_type, fact.code)
+        assert (status, bool(review)) == (fact.status, fact.needs_review)
+        assert fact.display.startswith(display)
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"), [("README.md", "metformin"), ("docs/usage.md", "asthma")]
+)
+def test_python_examples_run(page, printed, coder, monkeypatch, capsys):
+    monkeypatch.setattr(notecoder, "Coder", lambda: coder)
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
+    exec(example, {})
+    assert printed in capsys.readouterr().out
