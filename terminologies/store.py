@@ -6,6 +6,7 @@ a cache built from it, so that those can change without touching what users impo
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -70,12 +71,14 @@ class Store:
                 "Delete this folder and, if you had imported the release, import it again."
             ) from error
         self.release = self.manifest.release
+        # Notes name the same few concepts again and again.
+        self.concept = lru_cache(maxsize=20_000)(self._read_concept)
 
     def lookup(self, code: str) -> Concept | None:
         row = self._codes.get(code)
         return None if row is None else self.concept(row)
 
-    def concept(self, row: int) -> Concept:
+    def _read_concept(self, row: int) -> Concept:
         return Concept(
             code=self._codes.restore_key(row),
             display=self._display[row],

@@ -23,6 +23,8 @@ AI_ASSERTED = {
     "display": "Artificial Intelligence asserted",
 }
 _URI = "urn:ietf:rfc:3986"
+# Provenance has no identifier, and some servers cannot search FamilyMemberHistory by one.
+_WRITTEN_BY_ID = ("Provenance", "FamilyMemberHistory")
 _UNKNOWN = hl7_coding("v3-NullFlavor", "unknown")
 
 
@@ -84,13 +86,13 @@ def assemble(
             for fact, resource in found
         },
     }
-    entries = [_created_once(url, resource) for url, resource in resources.items()]
-    targets = [fact.reference for fact, _ in found] or [visit.document]
+    targets = [fact.reference for fact, _ in found]
+    resources[identity.url("Provenance")] = _provenance(targets, visit.document, agent)
     return {
         "resourceType": "Bundle",
         "identifier": {"system": _URI, "value": identity.url("Bundle")},
         "type": "transaction",
-        "entry": [*entries, _provenance(identity, targets, agent)],
+        "entry": [_entry(url, resource) for url, resource in resources.items()],
     }
 
 
@@ -130,36 +132,25 @@ def _with_evidence(resource: Json, fact: Fact, document: str) -> Json:
     return resource | {"meta": meta, "extension": extensions}
 
 
-def _created_once(url: str, resource: Json) -> Json:
+def _entry(url: str, resource: Json) -> Json:
+    """An entry that makes no second copy when it is sent again."""
     resource_type = resource["resourceType"]
-    resource = resource | {"identifier": [{"system": _URI, "value": url}]}
-    return {
-        "fullUrl": url,
-        "resource": compile_resource(resource_type).in_order(resource),
-        "request": {
-            "method": "POST",
-            "url": resource_type,
-            "ifNoneExist": f"identifier={_URI}|{url}",
-        },
-    }
-
-
-def _provenance(identity: Identity, targets: list[str], agent: str) -> Json:
-    url = identity.url("Provenance")
-    # Provenance has no identifier to create it once by, so it is written under a fixed id.
-    resource_id = url.removeprefix("urn:uuid:")
-    resource = {
-        "resourceType": "Provenance",
-        "id": resource_id,
-        "target": [{"reference": target} for target in targets],
-        "recorded": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        "agent": [
-            {
-                "type": {"coding": [hl7_coding("provenance-agent-type", "assembler")]},
-                "who": {"display": agent},
-            }
-        ],
-        "entity": [{"role": "source", "what": {"reference": identity.visit.document}}],
-    }
-    request = {"method": "PUT", "url": f"Provenance/{resource_id}"}
+    request = {"method": "POST", "url": resource_type, "ifNoneExist": f"identifier={_URI}|{url}"}
+    if resource_type != "Provenance":
+        resource = resource | {"identifier": [{"system": _URI, "value": url}]}
+    if resource_type in _WRITTEN_BY_ID:
+        resource = resource | {"id": url.removeprefix("urn:uuid:")}
+        request = {"method": "PUT", "url": f"{resource_type}/{resource['id']}"}
+    resource = compile_resource(resource_type).in_order(resource)
     return {"fullUrl": url, "resource": resource, "request": request}
+
+
+def _provenance(targets: list[str], document: str, agent: str) -> Json:
+    role = {"coding": [hl7_coding("provenance-agent-type", "assembler")]}
+    return {
+        "resourceType": "Provenance",
+        "target": [{"reference": target} for target in targets or [document]],
+        "recorded": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "agent": [{"type": role, "who": {"display": agent}}],
+        "entity": [{"role": "source", "what": {"reference": document}}],
+    }

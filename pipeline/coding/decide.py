@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from notecoder.finding.context import NO_RELATIVE, Action, Certainty, Time
 from notecoder.finding.mention import Kind, Mention
-from notecoder.finding.sentences import Section
+from notecoder.finding.sections import Section
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,7 @@ _CIRCUMSTANCES = {"with", "on", "upon", "during", "when", "while", "at", "after"
 _LOCAL_SIGNS = {"pain", "tenderness", "swelling", "erythema", "effusion", "ecchymosis", "deformity"}
 _SOME_OF = {"previous", "prior", "other", "new", "specific", "further", "worsening", "increased"}
 _NOT_YET = "conditional, a goal or a risk"
+_A_POINT_IN_TIME = "named only as a point in time"
 _FUTURE = {"will", "once", "pending", "until"}
 _NOT_STATED = "the note does not say whether this was done, is going on or is planned"
 _UNSURE = "the note is unsure of this"
@@ -64,10 +65,7 @@ def _problem(mention: Mention) -> Decision | str:
     context = mention.context
     resource_type = "Condition" if mention.kind is Kind.PROBLEM else "AllergyIntolerance"
     sentence = mention.sentence
-    if (
-        context.action is Action.DECLINE
-        and "avoid" in sentence.norms[max(0, mention.first - 2) : mention.first]
-    ):
+    if _word_before(mention) in ("avoid", "prn", "prn for", "needed for"):
         return _NOT_YET
     if context.certainty is Certainty.NEGATED:
         if sentence.joined(mention.last) and sentence.norm(mention.last) in _CIRCUMSTANCES:
@@ -128,11 +126,15 @@ def _service(mention: Mention) -> Decision | str:
     action = context.action
     if context.certainty is Certainty.NEGATED or action in (Action.STOP, Action.HOLD):
         return "not done"
-    before = sentence.norms[max(0, mention.first - 3) : mention.first]
-    if action is not Action.ORDER and ("before" in before or {"prior", "to"} <= set(before)):
-        return "named only as a point in time"
     done = action is Action.DONE or context.time is not Time.CURRENT
-    if action in _INTENTS and not done and sentence.section not in _REPORTING:
+    marker = _word_before(mention)
+    if marker in ("after", "following") and action not in _INTENTS:
+        done = True
+    elif marker in ("after", "following", "before", "prior to"):
+        return _A_POINT_IN_TIME
+    if action is Action.RECOMMEND or (
+        action is Action.ORDER and not done and sentence.section not in _REPORTING
+    ):
         if sentence.section in _ORDERING:
             return Decision("ServiceRequest", "active", _INTENTS[action])
         return "planned or ordered outside this note's plan"
@@ -142,12 +144,24 @@ def _service(mention: Mention) -> Decision | str:
         and _FUTURE & set(sentence.norms)
         and not mention.when
     ):
-        return "named only as a point in time"
+        return _A_POINT_IN_TIME
     if action is None and not done and sentence.section is Section.PLAN:
         if len(sentence.words) - (mention.last - mention.first) > _LIST_ITEM_WORDS:
             return "named in the plan, but neither ordered nor done"
         return Decision("ServiceRequest", "active", "order", _LISTED)
     return _performed(mention, done or sentence.section in _REPORTING)
+
+
+def _word_before(mention: Mention) -> str:
+    """The word that leads to the mention, past any article."""
+    sentence = mention.sentence
+    place = (
+        mention.first
+        - 1
+        - (sentence.norm(mention.first - 1) in ("a", "an", "the", "his", "her", "any"))
+    )
+    two = f"{sentence.norm(place - 1)} {sentence.norm(place)}"
+    return two if two in ("prior to", "needed for", "prn for") else sentence.norm(place)
 
 
 def _performed(mention: Mention, done: bool) -> Decision | str:

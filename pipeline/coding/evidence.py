@@ -7,7 +7,7 @@ from notecoder.coding.named_codes import NamedCodes
 from notecoder.finding.context import Time
 from notecoder.finding.measurements import BLOOD_PRESSURE
 from notecoder.finding.mention import Amount, Dosage, Kind, Mention
-from notecoder.finding.sentences import Section
+from notecoder.finding.sections import Section
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Json, Object, Slot
 from notecoder.profiles.narrow import ABSENT
@@ -164,7 +164,7 @@ def _observation(mention: Mention, decision: Decision, concept: Json, codes: Nam
     if mention.kind is Kind.SMOKING:
         elements = {"valueCodeableConcept": concept, "code": codes.test(_SMOKING_STATUS)}
         category = "social-history"
-    elif mention.readings[0] == BLOOD_PRESSURE:
+    elif mention.readings[0] == BLOOD_PRESSURE and mention.values:
         elements["component"] = [
             {"code": codes.test(part), "valueQuantity": _quantity(amount)}
             for part, amount in zip(_PANEL_PARTS, mention.values, strict=True)

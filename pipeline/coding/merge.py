@@ -74,6 +74,8 @@ def _details(draft: Draft) -> dict[str, Hashable]:
         "when": mention.kind is not Kind.PROBLEM and mention.when and mention.when.date,
         "outcome": mention.outcome and mention.outcome.casefold(),
     }
+    if mention.kind is Kind.VITAL_SIGN and not mention.values:
+        details["values"] = mention.span
     if mention.values and mention.outcome is None:
         details["outcome"] = "a number"
     return {name: detail for name, detail in details.items() if detail}

@@ -19,11 +19,7 @@ _FOLLOWERS = word_set(_LISTS.entries("follows a disease"))
 
 def expansion_at(sentence: Sentence, place: int) -> tuple[int, tuple[str, ...]] | None:
     """The length and the readings of the wording that starts here."""
-    # "N/V" and "a.fib" hold punctuation, so only commas and the like end the run.
-    last = place + 1
-    while last < min(place + 7, len(sentence.words)) and sentence.gap(last) in ("", "-", "/", "."):
-        last += 1
-    found = _TERMS.starting(sentence.norms[place:last])
+    found = _TERMS.starting(sentence.phrase(place))
     if found is None:
         return None
     length, (readings, needs_capitals) = found
@@ -35,7 +31,7 @@ def expansion_at(sentence: Sentence, place: int) -> tuple[int, tuple[str, ...]] 
 def _stands_out(sentence: Sentence, first: int, last: int) -> bool:
     """Whether a spelling that is also a word, such as "ALL", is the abbreviation here."""
     if sentence.words[first].text.isupper() and not sentence.in_capitals:
-        if sentence.norm(first) == "ms" and sentence.gap(last) == ".":
+        if sentence.norm(first) in ("mr", "ms") and sentence.gap(last) == ".":
             return sentence.norm(first - 1) in _INTRODUCERS - {"with", "for", "and"}
         return sentence.gap(last) != ":"
     # Case tells nothing, so it must stand where a disease would.

@@ -6,7 +6,8 @@ from notecoder.finding.drugs import drug_name_at
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.phrases import Phrases, word_set
-from notecoder.finding.sentences import Section, Sentence
+from notecoder.finding.sections import Section
+from notecoder.finding.sentences import Sentence
 from notecoder.terminologies.wordlists import WordLists
 from notecoder.terminologies.words import meaning_of
 
@@ -14,7 +15,9 @@ _LISTS = WordLists(__file__)
 _NONE_KNOWN = Phrases(_LISTS.table("none known"))
 _NONE_IN_SECTION = Phrases(_LISTS.table("none known, under the heading"))
 _OPENERS = Phrases(dict.fromkeys(_LISTS.entries("opens a list"), True))
-_ENDS_A_NAME = word_set(_LISTS.entries("ends a name"))
+_ENDS_A_NAME = word_set(_LISTS.entries("ends a name") + _LISTS.entries("treats an allergy"))
+_EXCEPTIONS = Phrases(dict.fromkeys(_LISTS.entries("makes an exception"), True))
+_NOT_AFTER_AN_ITEM = word_set(_LISTS.entries("not after an item"))
 _TREATS = word_set(_LISTS.entries("treats an allergy"))
 _REACTION = re.compile(
     r"\s*(?:\((?P<a>[^()]{1,80})\)|(?:[-–:]\s|,?\s*(?:which |that )?(?:caus\w+|gives? \w+|with)\s)"
@@ -25,25 +28,53 @@ _LONGEST_NAME = 3
 
 
 def find_allergies(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
-    under_heading = sentence.section is Section.ALLERGIES and not _TREATS & set(sentence.norms)
+    under_heading = sentence.section is Section.ALLERGIES
     mentions: list[Mention] = []
     place = 0
     while place < len(sentence.words):
-        words = sentence.norms[place : place + 8]
-        none = _NONE_KNOWN.starting(words)
-        if under_heading and len(sentence.words) <= 2:
-            none = none or _NONE_IN_SECTION.starting(words)
-        if none:
-            found = [Mention(Kind.ALLERGY, sentence, place, place + none[0], (none[1],))]
-        elif opener := _OPENERS.starting(words):
-            found = _listed(sentence, place + opener[0], lexicon)
-        else:
-            found = _named_first(sentence, place, lexicon)
+        found = _stated_at(sentence, place, lexicon)
+        opens_item = place == 0 or (mentions and {",", ";"} & set(sentence.gap(place)))
+        if under_heading and opens_item and not found:
+            found = _listed(sentence, place, lexicon)
         mentions += found
         place = sentence.place_after(found[-1].span[1]) if found else place + 1
-    if under_heading and not mentions:
-        return _listed(sentence, 0, lexicon) or _drugs_in(sentence, lexicon)
+    if under_heading and not mentions and not _TREATS & set(sentence.norms):
+        return _drugs_in(sentence, lexicon)
     return mentions
+
+
+def _stated_at(sentence: Sentence, place: int, lexicon: Lexicon) -> list[Mention]:
+    words = sentence.norms[place : place + 8]
+    none = _NONE_KNOWN.starting(words)
+    if sentence.section is Section.ALLERGIES and len(sentence.words) <= 2:
+        none = none or _NONE_IN_SECTION.starting(words)
+    if none and sentence.norm(place + none[0]) != "to":
+        last = place + none[0]
+        if exception := _EXCEPTIONS.starting(sentence.norms[last : last + 3]):
+            excepted = _listed(sentence, last + exception[0], lexicon)
+            for mention in excepted:
+                mention.stated = True
+            if excepted:
+                excepted[0].quote_span = sentence.words[place].start, excepted[0].span[1]
+                return excepted
+        doubts = ("an exception follows",) if exception else ()
+        return [
+            Mention(Kind.ALLERGY, sentence, place, last, (none[1],), stated=True, doubts=doubts)
+        ]
+    if opener := _OPENERS.starting(words):
+        return _listed(sentence, place + opener[0], lexicon)
+    return _named_first(sentence, place, lexicon) or _caused_by(sentence, place, lexicon)
+
+
+def _caused_by(sentence: Sentence, place: int, lexicon: Lexicon) -> list[Mention]:
+    if sentence.norm(place + 1) not in ("cause", "caused") or sentence.section is Section.ALLERGIES:
+        return []
+    drug = drug_name_at(sentence, place, lexicon)
+    if not (drug and drug.sure):
+        return []
+    mention = _allergy(sentence, place, place + 1, drug.readings)
+    mention.doubts = ("a reaction that the note does not call an allergy",)
+    return [mention]
 
 
 def _allergy(sentence: Sentence, first: int, last: int, readings: tuple[str, ...]) -> Mention:
@@ -66,7 +97,14 @@ def _listed(sentence: Sentence, place: int, lexicon: Lexicon) -> list[Mention]:
         drug = drug_name_at(sentence, place, lexicon)
         if drug and drug.sure:
             last = place + drug.length
-        if last == place or not sentence.norm(place).isalpha():
+        # Neither "ibuprofen is fine" nor "morphine 4 mg" is an item.
+        following = sentence.norm(last) if sentence.joined(last) else ""
+        if (
+            last == place
+            or not sentence.norm(place).isalpha()
+            or following in _NOT_AFTER_AN_ITEM
+            or following[:1].isdigit()
+        ):
             break
         named = drug.readings if drug and last == place + drug.length else None
         mentions.append(_allergy(sentence, place, last, named or (sentence.text(place, last),)))

@@ -6,7 +6,8 @@ from dataclasses import replace
 from notecoder.finding.anchors import Anchor, find_anchors
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Kind, Mention
-from notecoder.finding.sentences import Section, Sentence
+from notecoder.finding.sections import Section
+from notecoder.finding.sentences import Sentence
 from notecoder.finding.word_classes import (
     DEGREES,
     HEALTHY,
@@ -135,7 +136,16 @@ def _mention(sentence: Sentence, anchor: Anchor, places: range) -> Mention:
         site = " ".join(sentence.words[place].text for place in located)
     head = meaning_of(words_of(anchor.readings[0])) if len(anchor.readings) == 1 else frozenset()
     head -= meaning_of(sentence.norm(place) for place in located)
-    return Mention(anchor.kind, sentence, places.start, places.stop, readings, head, site=site)
+    return Mention(
+        anchor.kind,
+        sentence,
+        places.start,
+        places.stop,
+        readings,
+        head,
+        site=site,
+        doubts=("the abbreviation has several meanings",) if len(readings) > 1 else (),
+    )
 
 
 def _whole_diagnosis_line(sentence: Sentence, taken: set[int]) -> list[Mention]:

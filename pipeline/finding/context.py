@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from notecoder.finding.phrases import Phrases, word_set
-from notecoder.finding.sentences import Section, Sentence
+from notecoder.finding.sections import Section
+from notecoder.finding.sentences import Sentence
 from notecoder.terminologies.wordlists import WordLists
 
 
@@ -56,7 +57,7 @@ class Context:
 
 _LISTS = WordLists(__file__)
 _PEOPLE = _LISTS.table("relative") | dict.fromkeys(_LISTS.entries("other person"), NO_RELATIVE)
-_PRONOUN_OF = _LISTS.table("pronouns")
+PRONOUN_OF = _LISTS.table("pronouns")
 _MEANINGS: list[Certainty | Time | Action] = [*Certainty, *Time, *Action]
 _NO_CUE, _CLAUSE_END, _PRESENT = "no cue", "ends a clause", "back to the present"
 
@@ -85,8 +86,16 @@ _ONLY_ATTENDS = word_set(_LISTS.entries("a person only attends"))
 _DENIED_BY_NOT = word_set(_LISTS.entries("denied by not"))
 _LINKS = word_set(_LISTS.entries("links to a cue after"))
 _ONGOING = word_set(_LISTS.entries("still going on"))
+# Signs and tick boxes that stand for words.
+_MARK = re.compile(
+    r"(?:(?P<plus>\(\+\)|\+|☑|☒)\s*|(?P<minus>\(-\)\s*|\s-|∅\s*)|(?P<box>\[ ?\]|☐)\s*)$"
+)
+_MARKED = {"plus": Certainty.AFFIRMED, "minus": Certainty.NEGATED, "box": Certainty.HYPOTHETICAL}
 _ACTION_REACH = 8
+_INSTRUCTIONS = (Action.ORDER, Action.RECOMMEND, Action.HOLD, Action.STOP)
 _OWNERS = {"his", "her", "their", "my"}
+_WAS = {"was", "were", "been", "also"}
+_AFTER_GIVEN = {"today", "in", "on", "at", "by", "for", "iv", "im", "po", "x", "with", "and", "to"}
 _GERUNDS = {"taking", "using", "applying", "alternating"}
 _ANSWERS = {"no", "none", "negative", "neg", "deny", "denied", "absent", "nil", "never"}
 _DURATIONS = {"hour", "day", "week", "month", "year"}
@@ -132,15 +141,17 @@ class Scopes:
     def _cue_at(self, place: int) -> tuple[int, Cue] | None:
         sentence = self._sentence
         word = sentence.norm(place)
-        found = _BEFORE.starting(sentence.norms[place : place + 6])
+        found = _BEFORE.starting(sentence.phrase(place))
         if found is None and (word == "not" or word.endswith("n't")):
             verbs = [n for n in (1, 2) if sentence.norm(place + n) in _DENIED_BY_NOT]
             if verbs:
                 return verbs[-1] + 1, Certainty.NEGATED
             # "Not doing well with her asthma" denies nothing, and "not to start" orders nothing.
-            following = (_BEFORE.starting(sentence.norms[place + n :][:6]) for n in (1, 2, 3))
+            following = (_BEFORE.starting(sentence.phrase(place + n)) for n in (1, 2, 3))
             for skipped, verb in enumerate(following, 1):
                 if verb and isinstance(verb[1], Action):
+                    if verb[1] in (Action.STOP, Action.HOLD):
+                        return skipped + verb[0], Action.CONTINUE
                     taking = verb[1] in (Action.CONTINUE, Action.DONE) and not self._is_advice(
                         place
                     )
@@ -162,14 +173,15 @@ class Scopes:
         gap = sentence.gap(place)
         if place and ";" in gap:
             return self._new_clause(place, replace(context, person=None, time=self._base.time))
-        opens = "," in gap or sentence.norm(place - 1) == "and"
+        mark = _MARK.search(sentence.words[place].gap[-8:])
+        if mark and not self._conditional and sentence.norm(place).isalpha():
+            return replace(context, certainty=_MARKED[mark.lastgroup or ""])
+        if sentence.norm(place - 1) == "x" and gap.startswith("]"):
+            return replace(context, certainty=Certainty.AFFIRMED)
+        opens = "," in gap or sentence.norm(place - 1) in ("and", "")
         if opens and sentence.norm(place) in _NEW_CLAUSE:
             return self._new_clause(place, context)
-        if context.certainty is Certainty.NEGATED and place and gap.endswith("+"):
-            return replace(context, certainty=Certainty.AFFIRMED)
-        if "?" in gap:
-            return replace(context, certainty=Certainty.UNCERTAIN)
-        return replace(context, certainty=Certainty.NEGATED) if gap.endswith("(-)") else context
+        return replace(context, certainty=Certainty.UNCERTAIN) if "?" in gap else context
 
     def _new_clause(self, place: int, context: Context) -> Context:
         self._clause_starts.append(place)
@@ -177,7 +189,7 @@ class Scopes:
         time = self._base.time if context.time is Time.RESOLVED else context.time
         # After "his wife drove him, and he", the note is back with the patient.
         pronoun = self._sentence.norm(place) in ("he", "she")
-        other = context.person == NO_RELATIVE or self._sentence.norm(place) != _PRONOUN_OF.get(
+        other = context.person == NO_RELATIVE or self._sentence.norm(place) != PRONOUN_OF.get(
             context.person or "", self._sentence.norm(place)
         )
         person = None if pronoun and other else context.person
@@ -186,6 +198,8 @@ class Scopes:
     def _after_cue(self, first: int, last: int, cue: Cue, context: Context) -> Context:
         sentence = self._sentence
         if isinstance(cue, Certainty):
+            if cue is Certainty.NEGATED and sentence.gap(last) == ",":
+                return context  # "strep negative, cough persists"
             if (
                 sentence.gap(first) in (":", "?")
                 and not sentence.joined(last)
@@ -231,7 +245,7 @@ class Scopes:
         ):
             return replace(context, certainty=Certainty.AFFIRMED, action=action)  # "and prescribed"
         recent = self._at[max(0, first - 3)].action != context.action
-        if context.action is Action.DISCUSS and recent:
+        if context.action in (Action.DISCUSS, Action.DECLINE) and recent and sentence.joined(first):
             return context  # "consider starting"
         if context.action is Action.RECOMMEND and action is Action.ORDER and recent:
             return context
@@ -240,6 +254,8 @@ class Scopes:
             and self._sentence.norm(first) in _GERUNDS
         ):
             return context  # "I recommend taking"
+        if action in (Action.ORDER, Action.RECOMMEND) and sentence.gap(first) == ",":
+            return replace(context, action=action, time=Time.CURRENT)
         return replace(context, action=action)
 
     def _is_bystander(self, first: int, last: int) -> bool:
@@ -280,11 +296,8 @@ class Scopes:
         place = last
         while place < len(sentence.words) and ";" not in sentence.gap(place):
             if place not in self._names:
-                if found := _AFTER.starting(sentence.norms[place : place + 6]):
-                    # These make a compound with the name, as in "cancer screening".
-                    if found[1] is not Certainty.HYPOTHETICAL or (
-                        place == last and sentence.joined(place)
-                    ):
+                if found := _AFTER.starting(sentence.phrase(place)):
+                    if self._looks_back(first, last, place, found[1]):
                         context = _with_cue_after(context, found[1], listed=place > last + 4)
                     break
                 person = _PERSON.starting(sentence.norms[place : place + 3])
@@ -295,7 +308,7 @@ class Scopes:
             elif sentence.gap(place) == "," and not {"and", "or"} & set(sentence.norms[place:end]):
                 break  # "Cough, fever resolved" is two statements, not a list
             place += 1
-        if context.action in (Action.ORDER, Action.RECOMMEND) and self._has_if(last):
+        if context.action in _INSTRUCTIONS and self._has_if(last):
             context = replace(context, action=Action.DISCUSS)
         clause = sentence.text(start, end)
         to_come = context.action in (Action.ORDER, Action.RECOMMEND)
@@ -306,6 +319,18 @@ class Scopes:
         ):
             context = replace(context, time=max(context.time, Time.PAST))
         return context
+
+    def _looks_back(self, first: int, last: int, place: int, cue: Cue) -> bool:
+        """Whether the cue at `place` is about the mention before it."""
+        sentence = self._sentence
+        if cue is Certainty.HYPOTHETICAL:
+            return place == last and sentence.joined(place)  # a compound: "cancer screening"
+        if cue is Certainty.AFFIRMED:
+            return place == last and sentence.gap(first) == ","  # "no rash, pain worse"
+        if sentence.norm(place) == "given" and sentence.joined(place + 1):
+            # Otherwise it means "because of".
+            return sentence.norm(place - 1) in _WAS or sentence.norm(place + 1) in _AFTER_GIVEN
+        return True
 
     def _names_holder(self, place: int) -> bool:
         """Whether a person is named as in "diabetes in his mother" or "diabetes (mother)"."""

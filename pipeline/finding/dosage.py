@@ -30,9 +30,10 @@ _TO = r"\s*(?:-|–|to|or)\s*"
 _PERIOD = r"(?:min(?:ute)?s?|h(?:ou)?rs?|h|days?|d|w(?:ee)?ks?|months?|nights?)\b"
 _UNIT = (
     r"(?:mg|mcg|[uµμ]g|g|gm|(?:milli|micro)?grams?|ml|cc|meq|mmol|iu|units?|u)"
-    r"(?:\s*/\s*(?:kg|m2|ml|h|hr|min)\b)*(?!\w)(?!\s*/\s*d?l\b)"
+    r"(?:\s*/\s*(?:kg|m2|h|hr|min|day)\b)*(?!\w)(?!\s*/\s*(?:[dm]?l\b|\d))"
 )
 _PARTS = {
+    "concentration": rf"{NUMBER}\s*(?:mg|mcg|units?|u|iu)\s*/\s*(?:{NUMBER}\s*)?ml\b",
     "mixture": rf"(?:{NUMBER}\s*(?:mg|mcg)?\s*/\s*)+{NUMBER}\s*(?:mg|mcg|ml)\b|{NUMBER}\s*%",
     "amount": rf"(?P<low>{NUMBER})(?:{_TO}(?P<high>{NUMBER}))?[\s-]*(?P<unit>{_UNIT})",
     "count": rf"(?P<pieces>{_COUNT})(?:{_TO}(?P<pieces_max>{_COUNT}))?"
@@ -57,6 +58,15 @@ _FILLER = rf"(?:[\s,:.()/–-]|\b(?:{'|'.join(_LISTS.entries('between parts'))})
 _NEXT_PART = re.compile(rf"(?P<filler>{_FILLER})(?:{_PART})", re.IGNORECASE)
 _BEFORE_NAME = re.compile(rf"(?:{_PARTS['amount']}|{_PARTS['route']})(?:\s+of)?\s+$", re.IGNORECASE)
 _MODIFIED = re.compile(r"\b(?:er|xr|xl|sr|dr|release)\b", re.IGNORECASE)
+_GOES_ON = re.compile(
+    rf"[\s,(=>→-]{{0,8}}(?:(?:and|on|take|for|a)\s+){{0,2}}"
+    rf"(?:[\d½¼]|(?:{'|'.join(_LISTS.entries('goes on'))})\b)"
+    r"[^.;]{0,80}",
+    re.IGNORECASE,
+)
+_NEXT_ITEM = re.compile(r"[\s,]*\(?\d{1,2}[.)](?:\s|$)")
+#: More pieces than this are what is dispensed, not a dose.
+_MOST_PIECES = 8
 _LOOK_BACK = 40
 
 
@@ -82,6 +92,9 @@ def read_dosage(
         parts[kind], start = part, before.start()
     if not parts:
         return None, name
+    rest = _GOES_ON.match(note, end, bounds[1])
+    if rest and not _NEXT_ITEM.match(note, end, bounds[1]):
+        return Dosage(" ".join(note[start : rest.end()].split()), unread=True), (start, end)
     return _dosage(" ".join(note[start:end].split()), parts), (start, end)
 
 
@@ -92,9 +105,11 @@ def _dosage(text: str, parts: dict[str, re.Match[str]]) -> Dosage:
         dose = strength = Amount(decimal_of(amount["low"]), unit, ucum)
         if amount["high"] and amount["filler"].casefold().split()[-1:] == ["from"]:
             dose = strength = Amount(decimal_of(amount["high"]), unit, ucum)
+        elif amount["high"] and not _is_range(amount):
+            dose = strength = None
         elif amount["high"]:
             dose_max, strength = Amount(decimal_of(amount["high"]), unit, ucum), None
-    if count := parts.get("count"):
+    if (count := parts.get("count")) and decimal_of(count["pieces"]) <= _MOST_PIECES:
         form = _meaning(count["piece"], _FORMS)
         # With "500 mg, 2 tablets" the dose is the tablets, and the 500 mg is what each holds.
         if dose is None or count["pieces_max"] or decimal_of(count["pieces"]) != 1:
@@ -120,6 +135,12 @@ def _dosage(text: str, parts: dict[str, re.Match[str]]) -> Dosage:
         needed,
         bool(_MODIFIED.search(text)),
     )
+
+
+def _is_range(amount: re.Match[str]) -> bool:
+    """Doses such as 5-10 mg, as against the two strengths of a combination, such as 875-125 mg."""
+    low, high = decimal_of(amount["low"]), decimal_of(amount["high"])
+    return low * 13 <= high * 10 <= low * 40
 
 
 def _period_unit(written: str) -> str:

@@ -7,7 +7,8 @@ from notecoder.finding.dosage import read_dosage
 from notecoder.finding.lexicon import DRUG_NAME_TYPES, Lexicon
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.phrases import Phrases, word_set
-from notecoder.finding.sentences import Section, Sentence
+from notecoder.finding.sections import Section
+from notecoder.finding.sentences import Sentence
 from notecoder.terminologies.shipped import drug_names, everyday_words
 from notecoder.terminologies.wordlists import WordLists
 from notecoder.terminologies.words import words_of
@@ -74,7 +75,7 @@ def find_drugs(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[Me
     reached = sentence.start
     for first, name in _names(sentence, taken, lexicon):
         mention = _with_dosage(sentence, first, name, reached)
-        dosed = mention.dosage is not None and mention.dosage.dose is not None
+        dosed = mention.dosage is not None and (mention.dosage.dose or mention.dosage.unread)
         in_use = _is_listed(sentence, first) or (
             not name.plain_brand and _is_taken(sentence, first)
         )
@@ -98,7 +99,7 @@ def find_unknown_drugs(sentence: Sentence, taken: set[int]) -> list[Mention]:
         mention = _with_dosage(sentence, place, DrugName(1, (word.text,), False), word.start)
         dosage = mention.dosage
         if (
-            (dosage and (dosage.dose or dosage.timing))
+            (dosage and (dosage.dose or dosage.timing or dosage.unread))
             or _is_taken(sentence, place)
             or _is_listed(sentence, place)
         ):
@@ -110,7 +111,16 @@ def _with_dosage(sentence: Sentence, first: int, name: DrugName, earliest: int) 
     last = first + name.length
     span = sentence.words[first].start, sentence.words[last - 1].end
     dosage, quote = read_dosage(sentence.note, span, (earliest, sentence.end))
-    return Mention(Kind.DRUG, sentence, first, last, name.readings, quote_span=quote, dosage=dosage)
+    return Mention(
+        Kind.DRUG,
+        sentence,
+        first,
+        last,
+        name.readings,
+        quote_span=quote,
+        dosage=dosage,
+        doubts=("the dosage is kept as text only",) if dosage and dosage.unread else (),
+    )
 
 
 def _names(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[tuple[int, DrugName]]:

@@ -12,6 +12,7 @@ from notecoder.finding.drugs import find_drugs, find_unknown_drugs
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.measurements import find_measurements, find_table
 from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.neighbours import reconcile
 from notecoder.finding.sentences import Sentence, split_sentences
 from notecoder.finding.smoking import find_smoking
 from notecoder.finding.vaccines import find_vaccines
@@ -22,6 +23,7 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
     tables = {header: find_table(header, row, lexicon) for header, row in pairwise(sentences)}
     closing: dict[Sentence | None, Context] = {}
     mentions: list[Mention] = []
+    before: Sentence | None = None
     for sentence in sentences:
         found = tables.get(sentence) or _find_in(sentence, lexicon)
         scopes = Scopes(sentence, _places(found), closing.get(sentence.intro))
@@ -30,7 +32,8 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
             mention.context = _context(mention, scopes)
             mention.when = read_when(note, mention.span[1], sentence.end)
         found.sort(key=lambda mention: mention.span)
-        _mark_switches(found)
+        reconcile(found, sentence, before, closing.get(before))
+        before = sentence
         mentions += found
     return mentions
 
@@ -56,17 +59,6 @@ def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
     ]
 
 
-def _mark_switches(mentions: list[Mention]) -> None:
-    """In "changed her furosemide to torsemide" the first drug stops and the second starts."""
-    for old, new in pairwise(mentions):
-        sentence = old.sentence
-        between = sentence.norms[sentence.place_after(old.span[1]) : new.first]
-        if old.kind is new.kind is Kind.DRUG and between == ["to"]:
-            ordered = old.context.action is Action.ORDER
-            new.context = replace(new.context, action=Action.ORDER if ordered else Action.STARTED)
-            old.context = replace(old.context, action=Action.STOP)
-
-
 def _has_value(mention: Mention) -> bool:
     return bool(mention.values) or mention.kind is Kind.VITAL_SIGN
 
@@ -82,17 +74,11 @@ def _places(mentions: Iterable[Mention]) -> set[int]:
 
 def _context(mention: Mention, scopes: Scopes) -> Context:
     context = scopes.of(*map(mention.sentence.place_after, mention.span))
-    # A value that was measured is no less true for standing after "no fever,".
-    states_itself = _has_value(mention) or (mention.outcome and mention.kind is Kind.TEST)
-    says_no = mention.kind in (Kind.SMOKING, Kind.ALLERGY) and mention.readings[
-        0
-    ].casefold().startswith(("no", "never"))
-    if (states_itself or says_no) and context.certainty is not Certainty.HYPOTHETICAL:
+    if mention.stated and context.certainty is not Certainty.HYPOTHETICAL:
         return replace(context, certainty=Certainty.AFFIRMED)
-    if (
-        mention.kind is Kind.DRUG
-        and context.action is None
-        and mention.sentence.norm(mention.first - 1) == "on"
-    ):
+    if mention.kind is Kind.PROCEDURE and "negative" in mention.sentence.run(mention.last - 1, 3):
+        return replace(context, certainty=Certainty.AFFIRMED, action=Action.DONE)  # its result
+    follows_on = mention.sentence.norm(mention.first - 1) == "on"
+    if mention.kind is Kind.DRUG and context.action is None and follows_on:
         return replace(context, action=Action.CONTINUE)
     return context

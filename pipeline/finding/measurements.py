@@ -8,7 +8,7 @@ from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Amount, Kind, Mention
 from notecoder.finding.phrases import Phrases, word_set
 from notecoder.finding.sentences import Sentence
-from notecoder.finding.values import Reading, read_outcome, read_values
+from notecoder.finding.values import Reading, read_outcome, read_values, unread_number
 from notecoder.terminologies.shipped import everyday_words
 from notecoder.terminologies.units import measures
 from notecoder.terminologies.wordlists import WordLists
@@ -18,7 +18,7 @@ _VITAL_SIGNS = _LISTS.table("vital signs")
 BLOOD_PRESSURE = _VITAL_SIGNS["bp"]
 _NAMES = Phrases(_LISTS.table("tests") | _VITAL_SIGNS)
 _SPECIMENS = _LISTS.table("specimens")
-_NOT_A_TEST = Phrases(dict.fromkeys(_LISTS.entries("not a test"), True))
+_OF_SOMETHING_ELSE = word_set(_LISTS.entries("of something else"))
 #: For each vital sign, its units with the values that a living patient can have in them.
 _RANGES = {
     name: {unit: (float(low), float(high)) for unit, low, high in map(str.split, ranges.split(";"))}
@@ -87,7 +87,7 @@ def find_table(header: Sentence, row: Sentence, lexicon: Lexicon) -> list[Mentio
 
 
 def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
-    if place and _NOT_A_TEST.starting(sentence.norms[place - 1 : place + 3]):
+    if sentence.norm(place - 1) == "vitamin":
         return None
     specimen = _SPECIMENS.get(sentence.norm(place)) if sentence.joined(place + 1) else None
     for start in (place, place + 1) if specimen else (place,):
@@ -130,7 +130,22 @@ def _described_at(sentence: Sentence, place: int) -> _Name | None:
 def _measured(sentence: Sentence, name: _Name) -> list[Mention]:
     end = sentence.words[name.last - 1].end
     if valued := _valued(sentence, name, end, sentence.end):
+        before = sentence.run(name.first - 2, 3)[:2] if sentence.joined(name.first - 1) else []
+        before += [sentence.norm(name.first - 1)] if sentence.joined(name.first) else []
+        for mention in valued if _OF_SOMETHING_ELSE & set(before) else []:
+            # The usual code would be wrong, so the mention keeps its words and gets none.
+            mention.first -= 2 if before[0] in _OF_SOMETHING_ELSE and len(before) > 1 else 1
+            mention.kind, mention.readings = Kind.TEST, (mention.name,)
+            mention.values = mention.values if len(mention.values) == 1 else ()
+            mention.quote_span = sentence.words[mention.first].start, mention.span[1]
         return valued
+    long_enough = name.term in _RANGES and len(sentence.text(name.first, name.last)) > 1
+    if long_enough and (stop := unread_number(sentence.note, end, sentence.end)):
+        mention = Mention(
+            Kind.VITAL_SIGN, sentence, name.first, name.last, (name.term,), stated=True
+        )
+        mention.quote_span, mention.doubts = (mention.span[0], stop), ("the value cannot be read",)
+        return [mention]
     follows = sentence.norm(name.last) in ("level", "test", "count") and sentence.joined(name.last)
     if name.term in _RANGES or not (name.sure or follows or name.term.casefold() in _SURE):
         return []
@@ -138,6 +153,7 @@ def _measured(sentence: Sentence, name: _Name) -> list[Mention]:
         Kind.TEST, sentence, name.first, name.last + follows, (name.term,), specimen=name.specimen
     )
     if outcome := read_outcome(sentence.note, end, sentence.end):
+        mention.stated = True
         mention.outcome, mention.quote_span = outcome[0], (mention.span[0], outcome[1])
     return [mention]
 
@@ -158,6 +174,7 @@ def _valued(sentence: Sentence, name: _Name, start: int, end: int) -> list[Menti
                 (name.term,),
                 quote_span=(sentence.words[name.first].start, reading.end),
                 values=checked[0],
+                stated=True,
                 specimen=None if is_vital else name.specimen,
                 doubts=checked[1]
                 + (("several numbers follow the name",) if reading.in_a_series else ()),

@@ -50,6 +50,8 @@ class Dosage:
     duration: Amount | None = None
     as_needed: bool = False
     modified_release: bool = False
+    #: The schedule goes on in words that we cannot read, so only its text can be trusted.
+    unread: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,8 @@ class Mention:
     #: A result in words, or an allergy's reaction.
     outcome: str | None = None
     specimen: str | None = None
+    #: Whether the words settle the matter, so that a "no" in or before them denies nothing.
+    stated: bool = False
     doubts: tuple[str, ...] = ()
 
     @property

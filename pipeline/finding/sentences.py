@@ -4,49 +4,27 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property
 
 from notecoder.finding.phrases import word_set
+from notecoder.finding.sections import Section, section_of
 from notecoder.terminologies.wordlists import WordLists
 from notecoder.terminologies.words import WORD, normalize, words_of
 
-
-class Section(StrEnum):
-    #: Before any heading, or under one that we don't know.
-    UNLABELLED = "unlabelled"
-    NARRATIVE = "narrative"
-    HISTORY = "history"
-    FAMILY = "family"
-    SOCIAL = "social"
-    MEDICATIONS = "medications"
-    ALLERGIES = "allergies"
-    IMMUNIZATIONS = "immunizations"
-    EXAM = "exam"
-    RESULTS = "results"
-    ASSESSMENT = "assessment"
-    PLAN = "plan"
-    PROCEDURE = "procedure"
-
-
 _LISTS = WordLists(__file__)
-_HEADINGS = {
-    words_of(name): Section(kind)
-    for kind in _LISTS.sections
-    if kind in list(Section)
-    for name in _LISTS.entries(kind)
-}
 _NO_STOP = frozenset(_LISTS.entries("no full stop"))
 _LEAVES_OPEN = word_set(_LISTS.entries("leaves a line open"))
 _LIST_SECTIONS = {Section.ALLERGIES, Section.FAMILY, Section.MEDICATIONS, Section.IMMUNIZATIONS}
 _PLANS = (Section.ASSESSMENT, Section.PLAN)
 _RELATIVES = word_set(WordLists(__file__, "context").table("relative"))
 
-_LINE = re.compile("[^\r\n\x0b\x0c\x85\u2028\u2029]+")
-_BULLET = re.compile(r"\s*(?:[-–•*·#●▪]+\s*|\(?\d{1,2}[.)]\s+)")
+# A very wide gap ends a line too, which bounds the work of every pattern that skips spaces.
+_LINE = re.compile(r"\S+(?:[^\S\r\n\x0b\x0c\x85\u2028\u2029]{1,80}\S+)*")
+_ONE_LINE_BREAK = re.compile(r"[ \t]*(?:\r\n|\n|\r)[ \t]*")
+_BULLET = re.compile(r"(?:[-–•*·#●▪]+\s*|\(?\d{1,2}[.)]\s+)")
 _LABEL = re.compile(r"[\s*#_]*([^\W\d][\w &/,'()-]{0,45}?)[*_]{0,2}(?::|\s+[-–—]\s|[\s*_]*$)")
-_STOP = re.compile(r"[.!?]+[\"”’)]*(?=\s|$)|(?<=[^\W\d_]{3})\.(?=[^\W\d_]{2})")
-_JOINED = re.compile(r"[\s\-‐‑–'’]*")
+_STOP = re.compile(r"(?<![.!?])[.!?]++[\"”’)]*(?=\s|$)|(?<=[^\W\d_]{3})\.(?=[^\W\d_]{2})")
+_JOINED = re.compile(r"\s*|[-‐‑–'’]\s*")
 #: Past this, text with no full stop is cut, so that cost stays in step with length.
 _MAX_WORDS = 400
 #: A line this long that ends mid-sentence was wrapped by an editor.
@@ -108,49 +86,86 @@ class Sentence:
             last += 1
         return self.norms[first:last]
 
+    def phrase(self, first: int) -> list[str]:
+        """The words from `first` up to a comma or the like. "S/P" and "a.fib" are one phrase."""
+        last = first + 1
+        while last < min(first + 7, len(self.words)) and self.gap(last) in ("", "-", "/", "."):
+            last += 1
+        return self.norms[first:last]
+
     def place_after(self, offset: int) -> int:
         """The place of the first word that starts at this offset or later."""
         return bisect_left(self.words, offset, key=lambda word: word.start)
 
+    def starts_unclear_line(self, place: int) -> bool:
+        """Whether this word opens a line that may as well be a new item as the rest of the last."""
+        gap = self.words[place].gap
+        broken = place > 0 and gap.isspace() and ("\n" in gap or "\r" in gap)
+        return broken and self.norm(place - 1) not in _LEAVES_OPEN
 
-def split_sentences(note: str) -> Iterator[Sentence]:
-    section = Section.UNLABELLED
-    # A list section that opened inside a line, as in "Allergies: none", ends with that line.
+
+@dataclass
+class _Outline:
+    """Where in the note's structure the reading stands."""
+
+    section: Section = Section.UNLABELLED
+    #: A list section that opened inside a line, as in "Allergies: none", ends with that line.
     inline: Section | None = None
     intro: Sentence | None = None
+    #: Whether the items under the intro have bullets. None before the first.
+    bulleted: bool | None = None
+
+    def start_line(self, bullet: bool, after_gap: bool) -> None:
+        if not bullet:
+            self.inline = None
+        if self.bulleted is None:
+            self.bulleted = bullet
+        elif not bullet and (self.bulleted or after_gap):
+            self.intro = None
+
+    def read_label(self, label: re.Match[str], alone: bool, bullet: bool) -> bool:
+        """Follow a label, and say whether it is a heading."""
+        section, colon = section_of(label[1]), label[0].endswith(":")
+        if colon and not bullet:
+            self.intro = None
+        short = len(label[1]) <= 3 and not (colon or (alone and label[1].casefold() != "all"))
+        if section and not short and not (bullet and alone and self.section in _PLANS):
+            self.inline = self.intro = None
+            if alone or section not in _LIST_SECTIONS | {Section.RESULTS}:
+                self.section = section
+            else:
+                self.inline = section
+            return True
+        # Under a heading that we don't know, drugs must not go on being allergies.
+        ends_list = self.section is Section.FAMILY or (alone and self.section in _LIST_SECTIONS)
+        if colon and ends_list and not bullet and not _RELATIVES & set(words_of(label[1])):
+            self.section = Section.UNLABELLED
+        return False
+
+
+def split_sentences(note: str) -> Iterator[Sentence]:
+    outline = _Outline()
+    reached = 0
     for line_start, line_end in _unwrapped_lines(note):
         bullet = _BULLET.match(note, line_start, line_end)
-        if not bullet:
-            inline = intro = None
+        outline.start_line(bool(bullet), not _ONE_LINE_BREAK.fullmatch(note, reached, line_start))
+        reached = line_end
         for start, end in _sentence_spans(note, bullet.end() if bullet else line_start, line_end):
-            label = _LABEL.match(note, start, end)
-            named = words_of(label[1]) if label else ()
-            alone = label is not None and not WORD.search(note, label.end(), line_end)
-            if label and named in _HEADINGS and not (bullet and alone and section in _PLANS):
-                start, inline, intro = label.end(), None, None
-                if alone or _HEADINGS[named] not in _LIST_SECTIONS | {Section.RESULTS}:
-                    section = _HEADINGS[named]
-                else:
-                    inline = _HEADINGS[named]
-            elif label and not bullet and _ends_list(section, label[0], named):
-                section = Section.UNLABELLED
-            for sentence in _sentences(note, start, end, inline or section, intro):
+            if label := _LABEL.match(note, start, end):
+                alone = not WORD.search(note, label.end(), line_end)
+                start = label.end() if outline.read_label(label, alone, bool(bullet)) else start
+            for sentence in _sentences(
+                note, start, end, outline.inline or outline.section, outline.intro
+            ):
                 yield sentence
-                if not bullet and note[start:line_end].rstrip().endswith(":") and end == line_end:
-                    intro = sentence
-
-
-def _ends_list(section: Section, label: str, named: tuple[str, ...]) -> bool:
-    """Under a heading that we don't know, diseases must not go on being a relative's."""
-    return section is Section.FAMILY and label.endswith(":") and not _RELATIVES & set(named)
+                if not bullet and end == line_end and note[end - 1] == ":":
+                    outline.intro, outline.bulleted = sentence, None
 
 
 def _unwrapped_lines(note: str) -> Iterator[tuple[int, int]]:
     start = end = last_start = 0
     for line in _LINE.finditer(note):
-        if line[0].isspace():
-            continue
-        if not end or not _wraps(note[last_start:end].rstrip(), note[end : line.start()], line[0]):
+        if not end or not _wraps(note[last_start:end], note[end : line.start()], line[0]):
             if end:
                 yield start, end
             start = line.start()
@@ -161,15 +176,16 @@ def _unwrapped_lines(note: str) -> Iterator[tuple[int, int]]:
 
 def _wraps(before: str, line_break: str, line: str) -> bool:
     label = _LABEL.match(line)
-    if line_break not in ("\n", "\r\n", "\r") or _BULLET.match(line) or before[-1] in ".:!?":
+    if not _ONE_LINE_BREAK.fullmatch(line_break) or _BULLET.match(line) or before[-1] in ".:!?":
         return False
-    if label and (label[0].endswith(":") or words_of(label[1]) in _HEADINGS):
+    if label and (label[0].endswith(":") or section_of(label[1])):
         return False
     last_word = words_of(before[-20:])[-1:]
-    if before[-1] == "," or (last_word and last_word[0] in _LEAVES_OPEN):
+    is_answer = ":" in before[-8:]
+    if before[-1] == "," or (last_word and last_word[0] in _LEAVES_OPEN and not is_answer):
         return True
     # Lines of a list can be long too, but then the next one starts with a capital.
-    return len(before) >= _WRAPPED_LENGTH and (line.isupper() or not line.lstrip()[0].isupper())
+    return len(before) >= _WRAPPED_LENGTH and (line.isupper() or not line[0].isupper())
 
 
 def _sentence_spans(note: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -43,5 +43,9 @@ def find_smoking(sentence: Sentence) -> list[Mention]:
         if found := pattern.search(sentence.note, sentence.start, sentence.end):
             first, last = sentence.place_after(found.start()), sentence.place_after(found.end())
             if first < last:
-                return [Mention(Kind.SMOKING, sentence, first, last, (term,))]
+                return [
+                    Mention(
+                        Kind.SMOKING, sentence, first, last, (term,), stated=term.startswith("N")
+                    )
+                ]
     return []

@@ -2,7 +2,8 @@
 
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.phrases import Phrases, word_set
-from notecoder.finding.sentences import Section, Sentence
+from notecoder.finding.sections import Section
+from notecoder.finding.sentences import Sentence
 from notecoder.terminologies.wordlists import WordLists
 
 _LISTS = WordLists(__file__)

@@ -21,9 +21,17 @@ _VALUE = (
 )
 _FIRST = re.compile(_LEAD + _VALUE, re.IGNORECASE)
 _AGAIN = re.compile(
-    rf"[\s,;(]*(?:and |but |with |on )*(?:repeat(?:ed)?|recheck(?:ed)?|then)\b{_LEAD}{_VALUE}",
+    r"(?:\s?\([^()\d]{1,30}\))?[\s,;(]*(?:and |but |with |on )*"
+    rf"(?:repeat(?:ed)?|recheck(?:ed)?|then|now|today)\b{_LEAD}{_VALUE}",
     re.IGNORECASE,
 )
+# Of "up from 1.1 to 2.4", only the last is the present value.
+_FROM = re.compile(r"(?:\s+[a-z]+){0,2}\s+from\s+\d[\d./]*\s?[^\s,;]{0,10}\s+to\b", re.IGNORECASE)
+_A_NUMBER = re.compile(
+    rf"{_LEAD}(?:in the )?\d[\w./-]*+(?!\s*(?:{'|'.join(_LISTS.entries('not a value before'))})\b)",
+    re.IGNORECASE,
+)
+_NORMAL_RANGE = re.compile(r"\s?\([^()\d]{0,12}[\d.]+ ?[-–] ?[\d.]+[^()]{0,12}\)")
 _SECOND = re.compile(rf"\s*(?:/|over)\s*(?P<number>{NUMBER})(?!/\d)", re.IGNORECASE)
 _FEET_AND_INCHES = re.compile(
     rf"\s*(?:['’′]|ft\.?|feet|foot),?\s*(?P<number>{NUMBER})(?:\s*(?:[\"”″]|''|in(?:ch(?:es)?)?\b))?",
@@ -59,11 +67,19 @@ class Reading:
 def read_values(note: str, start: int, end: int, pair: bool) -> list[Reading]:
     """The value after a name, and any repeats of it. `pair` asks for two numbers, as in 120/80."""
     readings = []
+    if skipped := _FROM.match(note, start, end) or _NORMAL_RANGE.match(note, start, end):
+        start = skipped.end()
     found = _FIRST.match(note, start, end)
     while found and (reading := _reading(note, found, end, pair)):
         readings.append(reading)
         found = _AGAIN.match(note, reading.end, end)
     return readings
+
+
+def unread_number(note: str, start: int, end: int) -> int | None:
+    """Where a number ends that is no single value, such as "110s" or "80-90"."""
+    found = _A_NUMBER.match(note, start, end)
+    return start + len(found[0].rstrip(".")) if found else None
 
 
 def read_outcome(note: str, start: int, end: int) -> tuple[str, int] | None:
@@ -102,11 +118,17 @@ def _unit(note: str, start: int, end: int) -> tuple[str | None, str | None, int]
     text = note[start : min(end, start + _LONGEST_UNIT)].splitlines()[:1] or [""]
     for stop in reversed([stop.start() for stop in _UNIT_END.finditer(text[0])]):
         written = text[0][:stop].strip()
-        # "In" is a unit only where it cannot be the preposition.
-        preposition = written.casefold() == "in" and re.match(r" \w", text[0][stop:])
-        if not preposition and (ucum := to_ucum(written)):
+        ucum = to_ucum(written)
+        if ucum and not _is_another_word(ucum, text[0][stop:]):
             return written, ucum, start + stop
     if unknown := re.match(r" ?([^\W\d]{1,8}/[^\W\d]\w{0,7})\b", text[0]):
         return unknown[1], None, start + unknown.end()
     degrees = _DEGREES.match(note, start, end)
     return None, None, degrees.end() if degrees else start
+
+
+def _is_another_word(ucum: str, following: str) -> bool:
+    """The preposition "in", the flags H and L, or the next name in "BUN 20 Mg 2.0"."""
+    if ucum == "[in_i]":
+        return bool(re.match(r" \w", following))
+    return ucum in ("h", "L") or (ucum == "mg" and bool(re.match(r":? \d", following)))

@@ -70,6 +70,46 @@ CASES = {
     ],
     "PLAN\nHe will return once the MRI results are back.": [],
     "Move the patch to avoid a rash.": [],
+    "Allergies: NKDA except penicillin": ["AllergyIntolerance active: Allergy to penicillin"],
+    "Allergies: PCN (hives), tolerates cephalexin": [
+        "AllergyIntolerance active: Allergy to penicillin",
+        "MedicationStatement unknown: Cephalexin?",
+    ],
+    "All: penicillin - anaphylaxis": ["AllergyIntolerance active: Allergy to penicillin"],
+    "Allergies:\nPenicillin\nOvernight events:\nMorphine given.": [
+        "AllergyIntolerance active: Allergy to penicillin",
+        "MedicationStatement completed: morphine",
+    ],
+    "Hold warfarin given anemia.": [
+        "MedicationStatement on-hold: warfarin",
+        "Condition active: Anemia",
+    ],
+    "Stop taking these:\nWarfarin 5 mg daily\n\nTakes metformin.": [
+        "MedicationStatement stopped: warfarin",
+        "MedicationStatement active: metformin",
+    ],
+    "Hold warfarin, metformin 500 mg daily": [
+        "MedicationStatement on-hold: warfarin",
+        "MedicationStatement on-hold: metformin?",
+    ],
+    "Do not stop taking warfarin.": ["MedicationStatement active: warfarin"],
+    "Medications:\nWarfarin 5 mg daily (not taking)": ["MedicationStatement not-taken: warfarin"],
+    "Previously on warfarin.": ["MedicationStatement completed: warfarin"],
+    "Takes warfarin 5 mg daily except Sunday.": ["MedicationStatement active: warfarin?"],
+    "Hold metoprolol for HR < 60. EpiPen prn anaphylaxis if stung.": [
+        "MedicationStatement unknown: 'epipen'?"
+    ],
+    "No n/v/d, c/o chest pain": ["Condition active: Chest pain"],
+    "ROS: (-) fever (+) cough": ["Condition refuted: Fever", "Condition active: Cough"],
+    "[ ] Diabetes [x] Asthma": ["Condition active: Asthma"],
+    "CXR negative, cough persists.": [
+        "Procedure completed: Plain chest X-ray",
+        "Condition active: Cough",
+    ],
+    "Father died young. He had asthma.": ["Condition active: Asthma?"],
+    "Immunizations:\nTdap due\nMMR 2020": ["Immunization completed: MMR"],
+    "Pleural fluid glucose 30 mg/dL.": ["Observation final: 'pleural fluid glucose'?"],
+    "Weight up 3 kg. HR 110s.": ["Observation final: Heart rate?"],
     "Ms. Doe has a cough.": ["Condition active: Cough"],
     "Mother has diabetes. He has diabetes.": [
         "FamilyMemberHistory partial: Diabetes mellitus",
@@ -78,7 +118,7 @@ CASES = {
     "Asthma in his father.": ["FamilyMemberHistory partial: Asthma"],
     "His mother reports that he has a cough.": ["Condition active: Cough"],
     "His wife has asthma. No family history of diabetes.": [],
-    "Family history: asthma\nHas a cough.": [
+    "Family history: asthma\n\nHas a cough.": [
         "FamilyMemberHistory partial: Asthma",
         "Condition active: Cough",
     ],
@@ -157,6 +197,13 @@ def test_facts(coder, text, case):
         ("Platelets 150,000/uL", {"Platelets [#/volume] in Blood": "150000 /uL"}),
         ("Temp 37,5 °C", {"Body temperature": "37.5 Cel"}),
         ("TSH <0.01 mIU/L", {"Thyrotropin [Units/volume] in Serum or Plasma": "<0.01 m[IU]/L"}),
+        ("T 98.6 HR 80", {"Body temperature": "98.6 [degF]", "Heart rate": "80 /min"}),
+        ("Na 130 L", {"Sodium [Moles/volume] in Serum or Plasma": "130"}),
+        ("K (3.5-5.1) 6.2 mmol/L", {"Potassium [Moles/volume] in Serum or Plasma": "6.2 mmol/L"}),
+        (
+            "Creatinine up from 1.1 to 2.4 mg/dL",
+            {"Creatinine [Mass/volume] in Serum or Plasma": "2.4 mg/dL"},
+        ),
         ("Never smoked.", {"Tobacco smoking status": "Never smoked tobacco (finding)"}),
         ("Quit smoking in 2010.", {"Tobacco smoking status": "Ex-smoker (finding)"}),
         ("Does not smoke.", {"Tobacco smoking status": "Non-smoker (finding)"}),
