@@ -11,6 +11,7 @@ from notecoder.terminologies.files import build_once
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.words import RULES_DIGEST, meaning_of, words_of
 
+_LAYOUT = 1
 #: Longer terms are still found by their words, but not by scanning text.
 LONGEST_SCANNED_TERM = 12
 
@@ -28,7 +29,7 @@ class TermIndex:
     """Every method answers with term numbers of the store."""
 
     def __init__(self, store: Store, cache: Path) -> None:
-        name = f"{store.release.name}-{store.manifest.digest}-{RULES_DIGEST}"
+        name = f"{store.release.name}-{store.manifest.digest}-{RULES_DIGEST}-{_LAYOUT}"
         folder = build_once(cache / "indexes" / name, lambda into: _write_index(into, store))
         self._phrases = Postings(folder, "phrases")
         self._meanings = Postings(folder, "meanings")

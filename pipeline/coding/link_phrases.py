@@ -36,8 +36,15 @@ def _each_meaning(words: frozenset[str]) -> Meaning:
 SITE_WORDS, SIDE_WORDS = _each_meaning(SITES), _each_meaning(SIDES)
 #: What a concept may leave unsaid and still be the right one: the resource's text keeps it.
 INCIDENTAL = SIDE_WORDS | _each_meaning(DEGREES | POSITIONS) | {"acute", "chronic", "joint"}
-#: Words of a formal name that notes leave out: "fracture of bone", "plain chest X-ray".
-_IMPLIED = ("bone", "syndrome", "valve", "plain", "symptom", "disease")
+#: Words of a formal name that notes leave out, by the word that implies them.
+_IMPLIED = {
+    "fracture": ("bone",),
+    "radiography": ("plain",),
+    "referral": ("patient", "service"),
+    "regurgitation": ("valve",),
+    "stenosis": ("valve",),
+}
+_ALWAYS_IMPLIED = ("symptom", "disease")
 _PREPOSITIONS = {"of", "in", "to", "at", "over", "on", "with", "due"}
 _MOST_WORDS = 9
 _MOST_CANDIDATES = 4
@@ -84,7 +91,8 @@ def _supported(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator
 
 def _saying(said: Meaning, value_set: ValueSet) -> list[Match]:
     """Concepts by their own name, then by their own name less an implied word, then by synonym."""
-    for name in (said, *(said | {word} for word in _IMPLIED)):
+    implied = [extra for word in sorted(said) for extra in _IMPLIED.get(word, ())]
+    for name in (said, *(said | {word} for word in (*implied, *_ALWAYS_IMPLIED))):
         if own := [m for m in value_set.meaning(name) if meaning(m.concept.terms[0]) == name]:
             return own
     return [

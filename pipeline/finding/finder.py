@@ -6,13 +6,16 @@ from itertools import pairwise
 
 from notecoder.finding.allergies import find_allergies
 from notecoder.finding.clinical_phrases import find_clinical_phrases
-from notecoder.finding.context import Action, Certainty, Context, Scopes
+from notecoder.finding.context import Action, Certainty, Context
 from notecoder.finding.dates import read_when
 from notecoder.finding.drugs import find_drugs, find_unknown_drugs
 from notecoder.finding.lexicon import Lexicon
+from notecoder.finding.look_back import context_of
 from notecoder.finding.measurements import find_measurements, find_table
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.neighbours import reconcile
+from notecoder.finding.referrals import REFERRAL, find_referrals
+from notecoder.finding.scopes import Scopes
 from notecoder.finding.sentences import Sentence, split_sentences
 from notecoder.finding.smoking import find_smoking
 from notecoder.finding.vaccines import find_vaccines
@@ -44,7 +47,7 @@ def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
     taken = _places(found)
     found += [
         mention
-        for mention in find_vaccines(sentence) + find_smoking(sentence)
+        for mention in find_vaccines(sentence) + find_smoking(sentence) + find_referrals(sentence)
         if mention.first not in taken
     ]
     measured = find_measurements(sentence, _places(found), lexicon)
@@ -73,11 +76,13 @@ def _places(mentions: Iterable[Mention]) -> set[int]:
 
 
 def _context(mention: Mention, scopes: Scopes) -> Context:
-    context = scopes.of(*map(mention.sentence.place_after, mention.span))
+    context = context_of(scopes, *map(mention.sentence.place_after, mention.span))
     if mention.stated and context.certainty is not Certainty.HYPOTHETICAL:
         return replace(context, certainty=Certainty.AFFIRMED)
     if mention.kind is Kind.PROCEDURE and "negative" in mention.sentence.run(mention.last - 1, 3):
         return replace(context, certainty=Certainty.AFFIRMED, action=Action.DONE)  # its result
+    if mention.head == REFERRAL and context.action in (None, Action.STARTED):
+        return replace(context, action=Action.ORDER)
     follows_on = mention.sentence.norm(mention.first - 1) == "on"
     if mention.kind is Kind.DRUG and context.action is None and follows_on:
         return replace(context, action=Action.CONTINUE)

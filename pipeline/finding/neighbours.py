@@ -3,7 +3,8 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from notecoder.finding.context import PRONOUN_OF, Action, Certainty, Context
+from notecoder.finding.context import Action, Certainty, Context
+from notecoder.finding.cues import PRONOUN_OF
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.sections import Section
 from notecoder.finding.sentences import Sentence

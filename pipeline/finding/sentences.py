@@ -16,7 +16,7 @@ _NO_STOP = frozenset(_LISTS.entries("no full stop"))
 _LEAVES_OPEN = word_set(_LISTS.entries("leaves a line open"))
 _LIST_SECTIONS = {Section.ALLERGIES, Section.FAMILY, Section.MEDICATIONS, Section.IMMUNIZATIONS}
 _PLANS = (Section.ASSESSMENT, Section.PLAN)
-_RELATIVES = word_set(WordLists(__file__, "context").table("relative"))
+_RELATIVES = word_set(WordLists(__file__, "cues").table("relative"))
 
 # A very wide gap ends a line too, which bounds the work of every pattern that skips spaces.
 _LINE = re.compile(r"\S+(?:[^\S\r\n\x0b\x0c\x85\u2028\u2029]{1,80}\S+)*")

@@ -110,6 +110,23 @@ CASES = {
     "Immunizations:\nTdap due\nMMR 2020": ["Immunization completed: MMR"],
     "Pleural fluid glucose 30 mg/dL.": ["Observation final: 'pleural fluid glucose'?"],
     "Weight up 3 kg. HR 110s.": ["Observation final: Heart rate?"],
+    "Refer to a dietitian.": ["ServiceRequest active: Patient referral to dietitian"],
+    "Cough, likely due to asthma.": ["Condition active: Cough", "Condition unconfirmed: Asthma?"],
+    "Weaned off sertraline due to nausea.": [
+        "MedicationStatement stopped: sertraline",
+        "Condition active: Nausea",
+    ],
+    "No longer suffering from cough.": ["Condition resolved: Cough"],
+    "A CBC and a colonoscopy will also be ordered.": [
+        "ServiceRequest active: CBC panel - Blood by Automated count",
+        "ServiceRequest active: Colonoscopy",
+    ],
+    "Reports hematuria.": ["Condition active: Blood in urine"],
+    "History of cancer.": ["Condition history: Malignant neoplastic disease"],
+    "Mother has asthma; diabetes.": [
+        "FamilyMemberHistory partial: Asthma",
+        "FamilyMemberHistory partial: Diabetes mellitus",
+    ],
     "Ms. Doe has a cough.": ["Condition active: Cough"],
     "Mother has diabetes. He has diabetes.": [
         "FamilyMemberHistory partial: Diabetes mellitus",

@@ -1,6 +1,8 @@
 import gzip
 import json
+import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +89,11 @@ def test_a_store_from_a_later_release_is_refused(tmp_path):
     manifest.write_text(json.dumps({"format": 99}))
     with pytest.raises(NotecoderError, match="Upgrade"):
         Catalog(tmp_path).store("rxnorm")
+
+
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    shutil.copytree(Path(__file__).with_name("home-of-format-1"), tmp_path, dirs_exist_ok=True)
+    catalog = Catalog(tmp_path)
+    [match] = catalog.value_set("rxnorm").meaning(frozenset(["example"]))
+    assert (match.concept.code, match.concept.terms) == ("1", ("examplamine", "éxample"))
+    assert not catalog.store("rxnorm").lookup("2").active

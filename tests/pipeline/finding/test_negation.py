@@ -1,7 +1,9 @@
 import json
 from collections import Counter
 
-from notecoder.finding.context import Certainty, Scopes
+from notecoder.finding.context import Certainty
+from notecoder.finding.look_back import context_of
+from notecoder.finding.scopes import Scopes
 from notecoder.finding.sentences import split_sentences
 from support import shared
 
@@ -14,7 +16,7 @@ def test_negation_on_the_negex_sentences():
             for start, end in mention["spans"][:1]:
                 sentence = next(each for each in sentences if each.end > start)
                 first, last = sentence.place_after(start), sentence.place_after(end)
-                context = Scopes(sentence, set(range(first, last))).of(first, last)
+                context = context_of(Scopes(sentence, set(range(first, last))), first, last)
                 counts[
                     context.certainty is Certainty.NEGATED, mention["negation"] == "negated"
                 ] += 1
