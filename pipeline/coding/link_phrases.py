@@ -1,9 +1,10 @@
-"""Short lists for problems, procedures, and smoking, by their words.
+"""Short lists for problems, procedures and smoking status, by their words.
 
 A concept is a candidate only if it says nothing that the mention does not.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations, takewhile
 
@@ -34,8 +35,9 @@ def _each_meaning(words: frozenset[str]) -> Meaning:
 
 
 SITE_WORDS, SIDE_WORDS = _each_meaning(SITES), _each_meaning(SIDES)
+_HOW_MUCH = _each_meaning(DEGREES) | {"acute", "chronic"}
 #: What a concept may leave unsaid and still be the right one: the resource's text keeps it.
-INCIDENTAL = SIDE_WORDS | _each_meaning(DEGREES | POSITIONS) | {"acute", "chronic", "joint"}
+INCIDENTAL = SIDE_WORDS | _each_meaning(POSITIONS) | _HOW_MUCH | {"joint"}
 #: Words of a formal name that notes leave out, by the word that implies them.
 _IMPLIED = {
     "fracture": ("bone",),
@@ -61,8 +63,11 @@ def link_phrase(
         found = list(_supported(words, head & words or words - INCIDENTAL, value_set))
         found = found or list(_supported(words, _last_noun(reading), value_set))
         for candidate in sorted(found, key=lambda candidate: -candidate.prior):
-            if not denied or words - meaning(candidate.match.term) <= INCIDENTAL:
-                candidates.setdefault(candidate.match.row, candidate)
+            if denied and candidate.lost:
+                continue
+            if denied and (words - meaning(candidate.match.term)) & _HOW_MUCH:
+                candidate = replace(candidate, doubt="the note denies less than the code does")
+            candidates.setdefault(candidate.match.row, candidate)
     best = sorted(candidates.values(), key=lambda each: (-each.prior, -each.match.concept.rank))
     if len(readings) == 1 and best and _is_unmistakable(readings[0], best):
         return ShortList(value_set, (best[0],), settled=True)
@@ -127,7 +132,7 @@ def _last_noun(reading: str) -> Meaning:
 def _is_unmistakable(reading: str, best: list[Candidate]) -> bool:
     words = words_of(reading)
     short = len(words) == 1 and len(words[0]) <= 4 and words[0] not in PROBLEM_HEADS
-    if short and words[0] in everyday_words() and not reading.isupper():
+    if short and words[0] in everyday_words():
         return False
     alone = len(best) == 1 or (best[0].prior, best[0].match.concept.rank) > (
         best[1].prior,

@@ -20,6 +20,7 @@ _TAKING = word_set(_LISTS.entries("taking"))
 _ALSO_IN_THE_BODY = word_set(_LISTS.entries("also in the body or in food"))
 _NOT_A_DRUG_BEFORE = word_set(_LISTS.entries("not a drug before"))
 _NOT_A_NAME = word_set(_LISTS.entries("rare, but no drug"))
+_SUFFIXES = word_set(_LISTS.entries("makes a combination"))
 _STEM = re.compile(rf".{{3,}}(?:{'|'.join(_LISTS.entries('stems'))})")
 _LONGEST_NAME = 4
 
@@ -111,16 +112,14 @@ def _with_dosage(sentence: Sentence, first: int, name: DrugName, earliest: int) 
     last = first + name.length
     span = sentence.words[first].start, sentence.words[last - 1].end
     dosage, quote = read_dosage(sentence.note, span, (earliest, sentence.end))
-    return Mention(
-        Kind.DRUG,
-        sentence,
-        first,
-        last,
-        name.readings,
-        quote_span=quote,
-        dosage=dosage,
-        doubts=("the dosage is kept as text only",) if dosage and dosage.unread else (),
+    mention = Mention(
+        Kind.DRUG, sentence, first, last, name.readings, quote_span=quote, dosage=dosage
     )
+    if dosage and dosage.unread:
+        mention.doubts += ("the dosage is kept as text only",)
+    if sentence.gap(last) == "#" or (sentence.joined(last) and sentence.norm(last) in _SUFFIXES):
+        mention.doubts += ("the name goes on, and may be that of a combination",)
+    return mention
 
 
 def _names(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> list[tuple[int, DrugName]]:

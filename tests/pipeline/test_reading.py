@@ -127,6 +127,11 @@ CASES = {
         "FamilyMemberHistory partial: Asthma",
         "FamilyMemberHistory partial: Diabetes mellitus",
     ],
+    "No severe cough. No calf swelling.": [
+        "Condition refuted: Cough?",
+        "Condition refuted: 'calf swelling'?",
+    ],
+    "Takes ibuprofen PM.": ["MedicationStatement active: ibuprofen?"],
     "Ms. Doe has a cough.": ["Condition active: Cough"],
     "Mother has diabetes. He has diabetes.": [
         "FamilyMemberHistory partial: Diabetes mellitus",
