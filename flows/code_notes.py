@@ -1,5 +1,7 @@
 """The Prefect flow of the main job. Import it only after `isolate_prefect`."""
 
+import signal
+import sys
 import uuid
 from typing import TYPE_CHECKING
 
@@ -26,7 +28,13 @@ def code_notes(batch_id: str) -> None:
 
 
 def start_server() -> str:
-    """Start Prefect's temporary server on loopback, for as long as this process lasts."""
+    """Start Prefect's temporary server on loopback, for as long as this process lasts.
+
+    Call it in a thread of its own: the server inherits that thread's blocked signals.
+    """
+    if sys.platform != "win32":
+        # Ctrl-C must not stop the server first, or the flow retries for minutes to report its end.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     server = SubprocessASGIServer()
     server.start()
     return server.api_url

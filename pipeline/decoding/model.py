@@ -35,7 +35,8 @@ class LanguageModel:
             network = _pretrained(AutoModelForCausalLM, name, dtype=dtype)
             return cls(name, network.to(device), tokenizer)
         except Exception as error:  # transformers and the hub raise many kinds
-            cause = str(error).strip().partition("\n")[0]
+            no_config = Path(name).is_dir() and not Path(name, "config.json").exists()
+            cause = "it has no config.json." if no_config else str(error).strip().partition("\n")[0]
             raise NotecoderError(
                 f"The model {name} cannot be loaded: {cause} "
                 "Name a causal language model on huggingface.co, or a folder that holds one."

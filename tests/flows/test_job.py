@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -162,3 +163,25 @@ def test_import_then_list(tmp_path):
     assert "1 concepts" in imported.stdout
     listed = run([COMMAND, "terms", "list"], tmp_path, tmp_path)
     assert ["rxnorm", "v7", "1"] in [line.split()[:3] for line in listed.stdout.splitlines()]
+
+
+def test_ctrl_c_keeps_the_finished_notes(job, home, tmp_path):
+    for number in range(300):
+        (tmp_path / f"{number}.txt").write_text("Has gout and a Lisfranc fracture.")
+    process = subprocess.Popen(
+        [COMMAND, "code", ".", "-o", "out"],
+        cwd=tmp_path,
+        env=os.environ | {"NOTECODER_HOME": str(home)},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    try:
+        next(line for line in process.stderr if "30/300" in line)
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=120)[1]
+    finally:
+        process.kill()
+    assert process.returncode == 130
+    assert 30 <= json.loads((tmp_path / "out" / "report.json").read_text())["notes_coded"] < 300

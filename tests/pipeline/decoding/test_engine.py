@@ -160,5 +160,5 @@ def test_other_architectures(random_model_folder, packs):
 
 
 def test_a_folder_with_no_model_is_a_clear_error(tmp_path):
-    with pytest.raises(NotecoderError, match="cannot be loaded"):
+    with pytest.raises(NotecoderError, match="cannot be loaded: it has no config"):
         LanguageModel.load(str(tmp_path))
