@@ -40,8 +40,8 @@ _STRICTER = {
     "date": f"{_MONTH}|{_DAY}",
     "dateTime": f"{_MONTH}|{_DAY}(?:{_TIME})?",
     "instant": _DAY + _TIME,
-    # HL7's validator refuses some exponents that its pattern allows.
-    "decimal": r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE]-[1-9][0-9]?)?",
+    # HL7's validator refuses a zero with an exponent, which its pattern allows.
+    "decimal": r"-?(?:0(?:\.[0-9]+)?|[1-9][0-9]*(?:\.[0-9]+)?(?:[eE][+-]?[1-9][0-9]?)?)",
     # HL7's patterns for these backtrack badly, allow a blank value, or are missing.
     "base64Binary": r"[0-9a-zA-Z+/=]+",
     "string": r"\s*\S[\s\S]*",
