@@ -45,6 +45,7 @@ class Coder:
         self._lexicon = Lexicon(self._catalog)
         self._codes = NamedCodes(self._lexicon)
         self._engine = Engine(LanguageModel.load(str(model)))
+        self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
 
     def code(self, text: str, *, note_id: str = "note") -> CodedNote:
         """Raises `NotecoderError` if the text is empty, too long, or not text."""
@@ -72,8 +73,7 @@ class Coder:
                 draft.doubts += faults_of(draft.resource, self._catalog)
         with _timed(seconds, "assemble"):
             found = [(fact_of(draft, note, identity), draft.resource) for draft in drafts]
-            agent = f"Notecoder {version('notecoder')} with {Path(self._engine.model.name).name}"
-            bundle = assemble(note, identity, found, agent, self._codes)
+            bundle = assemble(note, identity, found, self._agent, self._codes)
             bundle_json = simplejson.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
         return CodedNote(
             note_id=note_id,

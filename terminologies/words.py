@@ -54,12 +54,17 @@ _SAME = {words_of(form): words_of(meaning) for form, meaning in _LISTS.table("sa
 def meaning_of(words: Iterable[str]) -> frozenset[str]:
     """The words that carry a phrase's meaning: "pain in the abdomen" equals "abdominal pain"."""
     pending = tuple(words)
-    meaning: set[str] = set()
+    carried: set[str] = set()
     position = 0
     while position < len(pending):
         form = pending[position : position + 2]
         if form not in _SAME:
             form = form[:1]
-        meaning.update(_SAME.get(form, form))
+        carried.update(_SAME.get(form, form))
         position += len(form)
-    return frozenset(meaning - _FILLERS)
+    return frozenset(carried - _FILLERS)
+
+
+@lru_cache(maxsize=20_000)
+def meaning(text: str) -> frozenset[str]:
+    return meaning_of(words_of(text))

@@ -7,7 +7,6 @@ from pathlib import Path
 from notecoder.coding.candidates import ShortList
 from notecoder.coding.decide import Decision
 from notecoder.coding.evidence import CONCEPT, Visit, evidence_for
-from notecoder.coding.link_phrases import meaning
 from notecoder.coding.named_codes import NamedCodes, coding_of
 from notecoder.decoding.engine import Engine, Request
 from notecoder.decoding.vocabulary import Pick, Vocabulary
@@ -16,6 +15,7 @@ from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.narrow import narrow
 from notecoder.terminologies.token_trie import TokenTrie
+from notecoder.terminologies.words import meaning
 
 PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
 NO_MATCH = "no match"

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from notecoder.coding.candidates import BROADER, Candidate, ShortList
-from notecoder.coding.link_phrases import link_phrase, meaning
+from notecoder.coding.link_phrases import link_phrase
 from notecoder.coding.link_tests import link_test
 from notecoder.finding.context import Certainty
 from notecoder.finding.lexicon import DRUG_NAME_TYPES, DRUG_PRODUCT_TYPES, Lexicon
 from notecoder.finding.mention import Kind, Mention
 from notecoder.terminologies.value_set import ValueSet
+from notecoder.terminologies.words import meaning
 
 
 def link(mention: Mention, lexicon: Lexicon) -> ShortList:

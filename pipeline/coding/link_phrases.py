@@ -5,7 +5,6 @@ A concept is a candidate only if it says nothing that the mention does not.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from itertools import combinations, takewhile
 
 from notecoder.coding.candidates import BROADER, Candidate, ShortList
@@ -20,14 +19,9 @@ from notecoder.finding.word_classes import (
 from notecoder.terminologies.concepts import LOOSE_TERMS
 from notecoder.terminologies.shipped import everyday_words
 from notecoder.terminologies.value_set import Match, ValueSet
-from notecoder.terminologies.words import meaning_of, words_of
+from notecoder.terminologies.words import meaning, meaning_of, words_of
 
 Meaning = frozenset[str]
-
-
-@lru_cache(maxsize=20_000)
-def meaning(text: str) -> Meaning:
-    return meaning_of(words_of(text))
 
 
 def _each_meaning(words: frozenset[str]) -> Meaning:

@@ -1,11 +1,11 @@
 """Chooses a test's LOINC code by specimen, unit and how common the code is."""
 
 from notecoder.coding.candidates import BROADER, EXACT, Candidate, ShortList
-from notecoder.coding.link_phrases import meaning
 from notecoder.finding.mention import Amount, Kind, Mention
 from notecoder.terminologies.concepts import Concept
 from notecoder.terminologies.units import measures
 from notecoder.terminologies.value_set import Match, ValueSet
+from notecoder.terminologies.words import meaning
 
 #: What a test is run on when the note does not say, the likeliest first.
 _USUAL_SPECIMENS = (

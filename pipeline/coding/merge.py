@@ -5,9 +5,10 @@ from collections.abc import Hashable
 from itertools import combinations
 
 from notecoder.coding.fill import Draft
-from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS, Meaning, meaning
+from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS, Meaning
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.word_classes import DEGREES, PROBLEM_HEADS
+from notecoder.terminologies.words import meaning
 
 _CONTRADICTED = "the note also says otherwise"
 #: Of two statuses for one thing, the earlier in this list holds.

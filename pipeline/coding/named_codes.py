@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from notecoder.coding.link_phrases import meaning
 from notecoder.finding.lexicon import Lexicon
 from notecoder.profiles.definitions import expand
 from notecoder.profiles.grammar import Json
 from notecoder.terminologies.concepts import Concept, Release
 from notecoder.terminologies.value_set import ValueSet
+from notecoder.terminologies.words import meaning
 
 
 def coding_of(concept: Concept, release: Release) -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from notecoder.finding.anchors import Anchor, find_anchors
+from notecoder.finding.cues import OWNERS
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.sections import Section
@@ -19,10 +20,11 @@ from notecoder.finding.word_classes import (
     SITES,
 )
 from notecoder.terminologies.shipped import everyday_words
-from notecoder.terminologies.words import meaning_of, words_of
+from notecoder.terminologies.words import meaning, meaning_of
 
 _PREPOSITIONS = {"of", "in", "to", "at", "over", "on", "along", "around"}
-_DETERMINERS = {"the", "his", "her", "their", "my"}
+_DETERMINERS = OWNERS | {"the"}
+_NOT_SHARED = PLACE_WORDS | PAIRED
 _EXAM_MOVES = {"palpation", "percussion"}
 _STAGES = {"type", "stage"}
 _STAGE_NUMBER = re.compile(r"\d|i{1,3}|iv|v")
@@ -106,9 +108,7 @@ def _coordinated(
     sentence: Sentence, anchor: Anchor, first: int, last: int, blocked: set[int]
 ) -> list[Mention]:
     """The "left wrist" of "left wrist and hand pain"."""
-    shared = [
-        n for n in range(anchor.first, anchor.last) if sentence.norm(n) not in PLACE_WORDS | PAIRED
-    ]
+    shared = [n for n in range(anchor.first, anchor.last) if sentence.norm(n) not in _NOT_SHARED]
     if sentence.norm(first - 1) not in ("and", "or") or not _is_modifier(sentence, first):
         return []
     start = first - 1
@@ -134,7 +134,7 @@ def _mention(sentence: Sentence, anchor: Anchor, places: range) -> Mention:
     site = None
     if any(sentence.norm(place) in SITES for place in located):
         site = " ".join(sentence.words[place].text for place in located)
-    head = meaning_of(words_of(anchor.readings[0])) if len(anchor.readings) == 1 else frozenset()
+    head = meaning(anchor.readings[0]) if len(anchor.readings) == 1 else frozenset()
     head -= meaning_of(sentence.norm(place) for place in located)
     return Mention(
         anchor.kind,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from notecoder.terminologies.concepts import LOOSE_TERMS, SYSTEMS, Concept, Release
 from notecoder.terminologies.derive.sources import Sources
-from notecoder.terminologies.words import meaning_of, words_of
+from notecoder.terminologies.words import meaning, words_of
 
 _PROBLEMS = ("disorder", "finding")
 # Mondo takes many names from the Disease Ontology, and neither list tells exact from related.
@@ -51,15 +51,11 @@ def derive_snomed(sources: Sources) -> tuple[Release, list[Concept]]:
     return release, _with_synonyms(concepts, entries)
 
 
-def _meaning(term: str) -> frozenset[str]:
-    return meaning_of(words_of(term))
-
-
 def _with_synonyms(concepts: list[Concept], entries: list[Entry]) -> list[Concept]:
     by_code = {concept.code: concept for concept in concepts}
     named: dict[frozenset[str], list[Concept]] = defaultdict(list)
     for concept in concepts:
-        named[_meaning(concept.terms[0])].append(concept)
+        named[meaning(concept.terms[0])].append(concept)
     synonyms: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
     #: For each meaning and each code, how firmly each source ties the two.
     votes: dict[frozenset[str], dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
@@ -70,7 +66,7 @@ def _with_synonyms(concepts: list[Concept], entries: list[Entry]) -> list[Concep
             referred = len(targets) == 1 and target.code in entry.codes
             for name in names:
                 # Another concept's own name is never a synonym of this one.
-                others = named.get(_meaning(name), [])
+                others = named.get(meaning(name), [])
                 if target in others or not any(
                     other.kind in (*entry.kinds, "body structure") for other in others
                 ):
@@ -79,11 +75,11 @@ def _with_synonyms(concepts: list[Concept], entries: list[Entry]) -> list[Concep
                         firm = confirmed or referred
                     else:
                         firm = confirmed and entry.source != _LOOSE_SOURCE
-                    cast = votes[_meaning(name)][target.code]
+                    cast = votes[meaning(name)][target.code]
                     cast[entry.source] = max(cast.get(entry.source, 0), _FIRM if firm else 1)
     support = {
-        meaning: {code: sum(cast.values()) for code, cast in codes.items()}
-        for meaning, codes in votes.items()
+        words: {code: sum(cast.values()) for code, cast in codes.items()}
+        for words, codes in votes.items()
     }
     return [_named(concept, synonyms.get(concept.code), support) for concept in concepts]
 
@@ -95,19 +91,17 @@ def _targets(
     by_code: dict[str, Concept],
 ) -> list[tuple[Concept, bool]]:
     """The concept that an entry stands for, and whether a name of its own confirms that."""
-    meanings = list(dict.fromkeys(map(_meaning, names)))
-    by_name = [c for c in named.get(_meaning(entry.names[0]), []) if c.kind in entry.kinds]
+    meanings = list(dict.fromkeys(map(meaning, names)))
+    by_name = [c for c in named.get(meaning(entry.names[0]), []) if c.kind in entry.kinds]
     if by_name:
         return [(by_name[0], True)]
     # Cross-references are often to near concepts, and to several.
     referred = [by_code[code] for code in dict.fromkeys(entry.codes) if code in by_code]
     referred = [concept for concept in referred if concept.kind in entry.kinds]
-    confirmed = [concept for concept in referred if _meaning(concept.terms[0]) in meanings]
+    confirmed = [concept for concept in referred if meaning(concept.terms[0]) in meanings]
     if referred:
         return [(confirmed[0], True)] if confirmed else [(concept, False) for concept in referred]
-    by_synonym = [
-        c for meaning in meanings for c in named.get(meaning, []) if c.kind in entry.kinds
-    ]
+    by_synonym = [c for words in meanings for c in named.get(words, []) if c.kind in entry.kinds]
     return [(by_synonym[0], False)] if len(by_synonym) == 1 else []
 
 
@@ -122,14 +116,14 @@ def _named(
     kept = {
         name: claims[concept.code]
         for name in synonyms.values()
-        if (claims := support[_meaning(name)])[concept.code] == max(claims.values())
+        if (claims := support[meaning(name)])[concept.code] == max(claims.values())
     }
-    own = _meaning(concept.terms[0])
+    own = meaning(concept.terms[0])
     # A name that leaves out words of the concept's own, as "hernia" does, may be a broader one.
     loose = [
         name
         for name, weight in kept.items()
-        if _meaning(name) != own and (weight < _FIRM or _meaning(name) < own)
+        if meaning(name) != own and (weight < _FIRM or meaning(name) < own)
     ]
     return replace(
         concept,
