@@ -134,7 +134,7 @@ def main():
         print("model | weight | no-match prior | right | wrong | no code | net | s a choice")
         for name in arguments.models:
             engine = Recorder(LanguageModel.load(name))
-            lexicon.problems.token_trie(engine.model.tokenizer)
+            lexicon.problems.constraint.term_trie(engine.model.tokenizer)
             started, choices = time.perf_counter(), {}
             for part, cases in parts.items():
                 requests = [

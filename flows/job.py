@@ -1,7 +1,7 @@
 """The main job: files in, an output folder out."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,7 +13,12 @@ from notecoder.terminologies.errors import NotecoderError
 
 
 def run_job(
-    paths: Sequence[Path], out: Path, model: str, home: Path, progress: Callable[[int, int], None]
+    paths: Sequence[Path],
+    out: Path,
+    model: str,
+    home: Path,
+    progress: Callable[[int, int], None],
+    value_sets: Mapping[str, str] | None = None,
 ) -> Report:
     """`progress` gets the number of notes done and their total, from when the model is loaded."""
     started = time.perf_counter()
@@ -32,7 +37,7 @@ def run_job(
             from notecoder.coder import Coder
             from notecoder.flows.batch import Batch
 
-            coder = Coder(model, home=home)
+            coder = Coder(model, home=home, value_sets=value_sets)
         report = output.report
         report.notes_seen, report.passed_over = len(files), list(map(shown, passed_over))
         report.versions = coder.versions()

@@ -1,7 +1,7 @@
 """The way of a note: read, find, link, fill, assemble, check."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from os import PathLike
@@ -13,6 +13,7 @@ from notecoder.bundles.assemble import assemble, fact_of
 from notecoder.bundles.check import faults_of
 from notecoder.bundles.coded_note import CodedNote
 from notecoder.bundles.identity import Identity
+from notecoder.coding.bindings import bind
 from notecoder.coding.decide import decide
 from notecoder.coding.facts import SetAside
 from notecoder.coding.fill import Question, fill
@@ -26,25 +27,38 @@ from notecoder.finding.finder import find_mentions
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Mention
 from notecoder.notes.note import checked_note
+from notecoder.offline.models import installed_model
 from notecoder.profiles.definitions import PACKAGE
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import SYSTEMS
+from notecoder.terminologies.systems import SYSTEMS
+
+_REPORTED = ("name", "system", "version", "source", "licence", "partial", "shipped")
 
 
 class Coder:
     """Codes notes. Making one loads the model, so keep it for many notes."""
 
     def __init__(
-        self, model: str | PathLike[str] = DEFAULT_MODEL, *, home: str | PathLike[str] | None = None
+        self,
+        model: str | PathLike[str] = DEFAULT_MODEL,
+        *,
+        home: str | PathLike[str] | None = None,
+        value_sets: Mapping[str, str] | None = None,
     ) -> None:
         """`model` is a causal model's name on Hugging Face, or its folder.
 
         `home` holds stores and caches. It defaults to `NOTECODER_HOME` or the user's data folder.
+
+        `value_sets` limits the codes of "problems", "procedures", "tests", "drugs" or "vaccines"
+        to the value set with a given URL.
         """
-        self._catalog = Catalog(default_home() if home is None else Path(home))
+        home = default_home() if home is None else Path(home)
+        self._catalog = Catalog(home)
         self._lexicon = Lexicon(self._catalog)
+        self._value_sets = dict(value_sets or {})
+        self._bound = bind(self._value_sets, self._lexicon, self._catalog)
         self._codes = NamedCodes(self._lexicon)
-        self._engine = Engine(LanguageModel.load(str(model)))
+        self._engine = Engine(LanguageModel.load(str(model), installed_model(home, str(model))))
         self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
 
     def code(self, text: str, *, note_id: str = "note") -> CodedNote:
@@ -59,7 +73,7 @@ class Coder:
             ]
         with _timed(seconds, "link"):
             questions = [
-                Question(mention, decision, link(mention, self._lexicon))
+                Question(mention, decision, link(mention, self._lexicon, self._bound))
                 for mention, decision in decided
                 if not isinstance(decision, str)
             ]
@@ -95,9 +109,10 @@ class Coder:
                 "device": model.network.device.type,
             },
             "profiles": [PACKAGE],
+            "value_sets": self._value_sets,
             "terminologies": [
                 {
-                    **store.release.model_dump(),
+                    **{key: getattr(store.release, key) for key in _REPORTED},
                     "active": store.manifest.active,
                     "digest": store.manifest.digest,
                 }

@@ -1,17 +1,21 @@
-"""HL7's R4 StructureDefinitions, ValueSets and CodeSystems, by canonical URL."""
+"""HL7's R4 StructureDefinitions by canonical URL, and the codes of their bindings."""
 
 import json
 import lzma
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from notecoder.profiles.grammar import Json
+from notecoder.terminologies import shipped
+from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.registry import Registry
+from notecoder.terminologies.sets import expansion
 
 FHIR_VERSION = "4.0.1"
 PACKAGE = f"hl7.fhir.r4.core#{FHIR_VERSION}"
 BASE_URL = "http://hl7.org/fhir/StructureDefinition/"
 DATA = Path(__file__).with_name("data") / "r4.jsonl.xz"
+_R4 = Registry([lambda: [shipped.library(shipped.R4)]])
 
 
 @cache
@@ -34,64 +38,19 @@ def structure(type_name: str) -> Json:
     return found
 
 
+@cache
 def expand(value_set_url: str) -> list[dict[str, str]] | None:
     """A value set's Codings, or None if it draws on content that the package does not list."""
-    value_set = definition(value_set_url)
-    if value_set is None or "compose" not in value_set:
-        return None
     try:
-        included, excluded = (
-            {
-                (coding["system"], coding["code"]): coding
-                for rule in value_set["compose"].get(side, [])
-                for coding in _selected(rule)
-            }
-            for side in ("include", "exclude")
-        )
-    except LookupError:
+        parts = expansion.expand(
+            _R4, expansion.find_value_set(_R4, value_set_url.partition("|")[0])
+        ).parts
+    except NotecoderError:
         return None
-    return [coding for key, coding in included.items() if key not in excluded]
-
-
-def _selected(rule: Json) -> Iterator[dict[str, str]]:
-    for url in rule.get("valueSet", []):
-        nested = expand(url)
-        if nested is None or "system" in rule:
-            raise LookupError(url)
-        yield from nested
-    if "system" not in rule:
-        return
-    system = definition(rule["system"]) or {}
-    known = {concept["code"]: concept for concept in _flattened(system)}
-    if "concept" in rule:
-        concepts = [known.get(listed["code"], listed) for listed in rule["concept"]]
-    elif system.get("content") == "complete":
-        concepts = list(known.values())
-    else:
-        raise LookupError(rule["system"])
-    for condition in rule.get("filter", []):
-        if condition["op"] != "is-a":
-            raise LookupError(condition["op"])
-        family = set(_descendants(known, condition["value"]))
-        concepts = [concept for concept in concepts if concept["code"] in family]
-    for concept in concepts:
-        shown = {"display": concept["display"]} if "display" in concept else {}
-        yield {"system": rule["system"], "code": concept["code"], **shown}
-
-
-def _flattened(parent: Json) -> Iterator[Json]:
-    for concept in parent.get("concept", []):
-        yield concept
-        yield from _flattened(concept)
-
-
-def _descendants(concepts: dict[str, Json], code: str) -> Iterator[str]:
-    yield code
-    concept = concepts[code]
-    children = [child["code"] for child in concept.get("concept", [])]
-    # A concept with two parents is nested under one, and named as a child by the other.
-    children += [
-        fact["valueCode"] for fact in concept.get("property", []) if fact["code"] == "child"
+    if any(part.open for part in parts):
+        return None
+    return [
+        {"system": part.store.release.system, "code": code} | ({"display": name} if name else {})
+        for part in parts
+        for code, name in part.displays()
     ]
-    for child in children:
-        yield from _descendants(concepts, child)

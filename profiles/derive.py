@@ -7,38 +7,14 @@ from pathlib import Path
 
 from notecoder.profiles.definitions import DATA
 from notecoder.profiles.grammar import Json
+from notecoder.terminologies.derive.hl7 import without_prose
 from notecoder.terminologies.derive.sources import Sources, write_records
-
-_KINDS = ("StructureDefinition", "ValueSet", "CodeSystem")
-# What is written for people, and never read by a compiler.
-_PROSE = {
-    "alias", "comment", "contact", "definition", "description", "designation", "differential",
-    "example", "mapping", "purpose", "requirements", "short", "text", "xpath",
-}  # fmt: skip
-
-
-def _without_prose(value: Json) -> Json:
-    if isinstance(value, list):
-        return [_without_prose(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: item if key.startswith(("fixed", "pattern")) else _without_prose(item)
-        for key, item in value.items()
-        if key not in _PROSE
-    }
 
 
 def _definitions(sources: Sources) -> Iterator[Json]:
     for path, content in sorted(sources.r4_package().items()):
-        if not path.startswith(tuple(f"package/{kind}-" for kind in _KINDS)):
-            continue
-        # Some of the package's example value sets list SNOMED CT or CPT content, which HL7's
-        # licence does not cover. No required binding needs them.
-        licensed = b"http://snomed.info/sct" in content or b"ama-assn.org/go/cpt" in content
-        resource = json.loads(content)
-        if resource["resourceType"] == "StructureDefinition" or not licensed:
-            yield _without_prose(resource)
+        if path.startswith("package/StructureDefinition-"):
+            yield without_prose(json.loads(content))
 
 
 def main() -> None:

@@ -1,59 +1,145 @@
-"""Which store answers for each code system: the one imported last, or else the shipped one."""
+"""All the terminology content of one home folder, imported and shipped."""
 
-from collections.abc import Iterable, Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from notecoder.terminologies import shipped
-from notecoder.terminologies.concepts import SYSTEMS, Concept, Release
-from notecoder.terminologies.files import build_once, write_whole
-from notecoder.terminologies.index import TermIndex
-from notecoder.terminologies.store import FORMAT, Store, write_store
-from notecoder.terminologies.value_set import ValueSet
+import numpy as np
 
-_NAME_OF_SYSTEM = {system: name for name, system in SYSTEMS.items()}
+from notecoder.terminologies import shipped
+from notecoder.terminologies.concepts import Content
+from notecoder.terminologies.constraint import Constraint
+from notecoder.terminologies.files import build_once, visible_folders
+from notecoder.terminologies.index import TermIndex
+from notecoder.terminologies.library import Library, Resources, save_library
+from notecoder.terminologies.registry import Registry, version_key
+from notecoder.terminologies.sets.members import Members
+from notecoder.terminologies.shelf import Shelf
+from notecoder.terminologies.store import FORMAT, Store
+from notecoder.terminologies.synonyms import Synonyms, enriched
+from notecoder.terminologies.systems import SYSTEMS, store_name
+from notecoder.terminologies.tags import TAGS
+from notecoder.terminologies.value_set import ValueSet
+from notecoder.terminologies.wordings import Wordings
+from notecoder.terminologies.words import RULES_DIGEST
+
+#: The folders of a home that hold what users imported.
+IMPORTED = ("terminologies", "resources", "synonyms")
+_OVERLAY_LAYOUT = 1
+_OWN = Library.of([TAGS])
 
 
 class Catalog:
+    """What it has opened stays in use, whatever another process imports meanwhile."""
+
     def __init__(self, home: Path) -> None:
-        self._imported = home / "terminologies"
-        self._cache = home / "cache"
-        self._stores: dict[str, Store] = {}
-        self._indexes: dict[str, TermIndex] = {}
+        self.shelf = Shelf(home)
+        self.synonyms_folder = home / "synonyms"
+        self.resources_folder = home / "resources"
+        self.cache = home / "cache"
+        self._opened: dict[Path, Store] = {}
+        self._in_use: dict[str, Store | None] = {}
+        self._shipped: dict[str, Store] = {}
+        self._wordings: dict[str, Wordings] = {}
+        layers = [
+            lambda: self.libraries,
+            lambda: [shipped.library(shipped.HL7_TERMINOLOGY)],
+            lambda: [shipped.library(shipped.R4), _OWN],
+        ]
+        self.registry = Registry(layers, lambda system: self.versions(store_name(system)))
 
     def store(self, name: str) -> Store:
-        if name not in self._stores:
-            self._stores[name] = Store(self._imported_folder(name) or self._shipped_folder(name))
-        return self._stores[name]
+        """The store in use for one of the systems that ship."""
+        return next(self.versions(name))
 
-    def store_of_system(self, system: str) -> Store | None:
-        return self.store(_NAME_OF_SYSTEM[system]) if system in _NAME_OF_SYSTEM else None
+    def versions(self, name: str) -> Iterator[Store]:
+        """Every store of a system: the one in use, then the others, the newest first."""
+        if name not in self._in_use:
+            current = self.shelf.current(name)
+            self._in_use[name] = self._open(current) if current else self.shipped_store(name)
+        if (in_use := self._in_use[name]) is not None:
+            yield in_use
+        others = [
+            store for store in map(self._open, self.shelf.folders(name)) if store is not in_use
+        ]
+        yield from sorted(others, key=lambda each: version_key(each.release.version), reverse=True)
+        if (packaged := self.shipped_store(name)) not in (None, in_use):
+            yield packaged
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*SYSTEMS, *self.shelf.names()]))
+
+    def shipped_store(self, name: str) -> Store | None:
+        if name in SYSTEMS and name not in self._shipped:
+            folder = self.cache / "stores" / f"{name}-{shipped.digest(name)}-{FORMAT}"
+            build_once(folder, lambda into: Store.build(shipped.read_release(name)).save(into))
+            self._shipped[name] = Store.open(folder)
+        return self._shipped.get(name)
+
+    @cached_property
+    def libraries(self) -> list[Library]:
+        """The imported FHIR resources, the latest import first."""
+        libraries = map(Library.open, visible_folders(self.resources_folder))
+        return sorted(libraries, key=lambda library: -library.about["sequence"])
+
+    @cached_property
+    def synonyms(self) -> list[Synonyms]:
+        return [Synonyms.open(path) for path in sorted(self.synonyms_folder.glob("*.json"))]
+
+    def wordings(self, store: Store) -> Wordings:
+        if store.folder is None:
+            return Wordings(store, None, self.cache)
+        if store.manifest.digest not in self._wordings:
+            wordings = Wordings(store, self._overlay(store), self.cache)
+            self._wordings[store.manifest.digest] = wordings
+        return self._wordings[store.manifest.digest]
 
     def value_set(self, name: str, kinds: Sequence[str] | None = None) -> ValueSet:
-        if name not in self._indexes:
-            self._indexes[name] = TermIndex(self.store(name), self._cache)
-        return ValueSet(self.store(name), self._indexes[name], kinds, self._cache)
+        store = self.store(name)
+        members = np.ones(len(store), bool) if kinds is None else store.kind_mask(kinds)
+        return ValueSet(self.wordings(store), members)
 
-    def install(self, release: Release, digest: str, concepts: Iterable[Concept]) -> Store:
-        """Build a store beside the earlier ones, and switch to it only once it is whole."""
-        folder = self._imported / release.name / digest
-        build_once(folder, lambda into: write_store(into, release, digest, concepts))
-        store = Store(folder)
-        write_whole(folder.with_name("current"), digest)
-        self._stores[release.name] = store
-        self._indexes.pop(release.name, None)
-        return store
+    def constraint(self, parts: Sequence[Members]) -> Constraint:
+        """An expanded value set, to decode under. Codes that only group others are left out."""
+        return Constraint([(self.wordings(p.store), p.mask & p.store.selectable) for p in parts])
 
-    def _imported_folder(self, name: str) -> Path | None:
-        current = self._imported / name / "current"
-        if not current.is_file():
+    def add_store(self, content: Content) -> Store:
+        """Build a store beside the earlier ones. It is not in use until `use` says so."""
+        return self._open(self.shelf.add(Store.build(content)))
+
+    def use(self, store: Store) -> None:
+        self.shelf.use(store.release.name, None if store.release.shipped else store.manifest.digest)
+        self._in_use[store.release.name] = store
+
+    def add_resources(self, resources: Resources) -> Library:
+        sequence = 1 + max((library.about["sequence"] for library in self.libraries), default=0)
+        folder = save_library(resources, self.resources_folder, sequence)
+        del self.libraries
+        return Library.open(folder)
+
+    def add_synonyms(self, synonyms: Synonyms) -> None:
+        synonyms.save(self.synonyms_folder)
+        vars(self).pop("synonyms", None)
+        self._wordings.clear()
+
+    def _open(self, folder: Path) -> Store:
+        if folder not in self._opened:
+            self._opened[folder] = Store.open(folder)
+        return self._opened[folder]
+
+    def _overlay(self, store: Store) -> Store | None:
+        release = store.release
+        packaged = None if release.shipped else self.shipped_store(release.name)
+        lists = [each for each in self.synonyms if each.system == release.system]
+        if not lists and not (packaged and packaged.ranks.any()):
             return None
-        return current.with_name(current.read_text(encoding="utf-8").strip())
-
-    def _shipped_folder(self, name: str) -> Path:
-        digest = shipped.digest(name)
+        sources = (packaged and packaged.manifest.digest, lists, RULES_DIGEST, _OVERLAY_LAYOUT)
+        key = hashlib.sha256(repr(sources).encode()).hexdigest()[:16]
 
         def build(folder: Path) -> None:
-            release, concepts = shipped.read_release(name)
-            write_store(folder, release, digest, concepts)
+            concepts = enriched(store, TermIndex(store, self.cache), packaged, lists)
+            Store.build(Content(release, concepts)).save(folder)
 
-        return build_once(self._cache / "stores" / f"{name}-{digest}-{FORMAT}", build)
+        name = f"{release.name}-{store.manifest.digest}-{key}"
+        return Store.open(build_once(self.cache / "overlays" / name, build))

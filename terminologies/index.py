@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from notecoder.terminologies.columns import Numbers, Postings
-from notecoder.terminologies.files import build_once
+from notecoder.terminologies.cache import cached_columns
+from notecoder.terminologies.columns import Columns, Numbers, Postings
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.words import RULES_DIGEST, meaning_of, words_of
 
@@ -29,10 +29,10 @@ class TermIndex:
     """Every method answers with term numbers of the store."""
 
     def __init__(self, store: Store, cache: Path) -> None:
-        name = f"{store.release.name}-{store.manifest.digest}-{RULES_DIGEST}-{_LAYOUT}"
-        folder = build_once(cache / "indexes" / name, lambda into: _write_index(into, store))
-        self._phrases = Postings(folder, "phrases")
-        self._meanings = Postings(folder, "meanings")
+        name = f"{RULES_DIGEST}-{_LAYOUT}"
+        columns = cached_columns(store, cache, name, lambda into: _fill(into, store))
+        self._phrases = Postings(columns, "phrases")
+        self._meanings = Postings(columns, "meanings")
 
     def starting(self, words: Sequence[str]) -> list[tuple[int, Numbers]]:
         """The terms that `words` starts with, as (length in words, terms), longest first."""
@@ -43,14 +43,14 @@ class TermIndex:
         return self._meanings[_meaning_key(meaning)]
 
 
-def _write_index(folder: Path, store: Store) -> None:
+def _fill(columns: Columns, store: Store) -> None:
     phrases: dict[str, list[int]] = defaultdict(list)
     meanings: dict[str, list[int]] = defaultdict(list)
-    for row in np.flatnonzero(store.active_mask()).tolist():
+    for row in np.flatnonzero(store.active).tolist():
         for term in store.term_numbers(row):
             words = words_of(store.terms[term])
             if meaning := meaning_of(words):
                 phrases[_phrase_key(words)].append(term)
                 meanings[_meaning_key(meaning)].append(term)
-    Postings.write(folder, "phrases", phrases)
-    Postings.write(folder, "meanings", meanings)
+    columns.put_postings("phrases", phrases)
+    columns.put_postings("meanings", meanings)

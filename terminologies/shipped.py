@@ -8,33 +8,52 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from notecoder.terminologies.concepts import Concept, Release
+from notecoder.terminologies.concepts import Concept, Content, Designation, Release
 from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.library import Entry, Library
 from notecoder.terminologies.words import words_of
 
 DATA = Path(__file__).with_name("data")
+#: Libraries: R4's own value sets and code systems, and HL7's later versions of those systems.
+R4, HL7_TERMINOLOGY = "r4", "hl7-terminology"
 
 
 def data_file(name: str) -> Path:
     return DATA / f"{name}.jsonl.xz"
 
 
-def read_records(name: str) -> Iterator[Any]:
+def _lines(name: str) -> list[bytes]:
     try:
-        with lzma.open(data_file(name), "rt", encoding="utf-8") as lines:
-            yield from map(json.loads, lines)
+        return lzma.decompress(data_file(name).read_bytes()).split(b"\n")
     except (OSError, lzma.LZMAError) as error:
         raise NotecoderError(f"{data_file(name)}: unreadable. Install Notecoder again.") from error
+
+
+def read_records(name: str) -> Iterator[Any]:
+    return map(json.loads, _lines(name))
 
 
 def digest(name: str) -> str:
     return hashlib.sha256(data_file(name).read_bytes()).hexdigest()[:16]
 
 
-def read_release(name: str) -> tuple[Release, Iterator[Concept]]:
+def read_release(name: str) -> Content:
+    """The file holds the release, then its links, then a concept on each line."""
     records = read_records(name)
-    release = Release.model_validate(next(records))
-    return release, (Concept(**{**record, "terms": tuple(record["terms"])}) for record in records)
+    release, links = Release(**next(records)), next(records)
+    return Content(release, map(_concept, records), links)
+
+
+def _concept(record: dict[str, Any]) -> Concept:
+    designations = tuple(Designation(*each) for each in record.get("designations", ()))
+    return Concept(**{**record, "terms": tuple(record["terms"]), "designations": designations})
+
+
+@cache
+def library(name: str) -> Library:
+    """The file holds the list of its resources, then a resource on each line."""
+    index, *bodies = _lines(name)
+    return Library([Entry(*each) for each in json.loads(index)], lambda at: json.loads(bodies[at]))
 
 
 @cache

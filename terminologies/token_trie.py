@@ -4,14 +4,14 @@ Nodes are numbered level by level. The children of a node are consecutive and so
 edge number `e` leads to node `e + 1`.
 """
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from notecoder.terminologies.columns import Numbers, open_numbers, starts_of, write_numbers
+from notecoder.terminologies.columns import Columns, Numbers
 
 ROOT = 0
 NO_VALUE = -1
@@ -25,15 +25,19 @@ class TokenTrie:
     value: Numbers
 
     @classmethod
-    def build(cls, sequences: Sequence[Sequence[int]], values: Sequence[int]) -> "TokenTrie":
-        starts = starts_of(map(len, sequences))
-        tokens = np.fromiter(chain.from_iterable(sequences), np.int64)
+    def build(cls, sequences: Iterable[Sequence[int]], values: Sequence[int]) -> "TokenTrie":
+        flat, ends = array("i"), array("q", [0])
+        for sequence in sequences:
+            flat.extend(sequence)
+            ends.append(len(flat))
+        tokens, starts = np.frombuffer(flat, np.int32), np.frombuffer(ends, np.int64)
         lengths = np.diff(starts)
-        reached = np.zeros(len(sequences), np.int64)
+        reached = np.zeros(len(lengths), np.int64)
+        going = np.arange(len(lengths))
         levels = [np.empty(0, np.int64)]
         node_count = 1
         for depth in range(int(lengths.max(initial=0))):
-            going = np.flatnonzero(lengths > depth)
+            going = going[lengths[going] > depth]
             steps = reached[going] << 32 | tokens[starts[going] + depth]
             edges, edge_of_step = np.unique(steps, return_inverse=True)
             reached[going] = node_count + edge_of_step
@@ -47,11 +51,11 @@ class TokenTrie:
 
     @classmethod
     def open(cls, folder: Path) -> "TokenTrie":
-        return cls(*(open_numbers(folder, field.name) for field in fields(cls)))
+        return cls(*(Columns(folder).numbers(field.name) for field in fields(cls)))
 
     def save(self, folder: Path) -> None:
         for field in fields(self):
-            write_numbers(folder, field.name, getattr(self, field.name))
+            np.save(folder / f"{field.name}.npy", getattr(self, field.name))
 
     def next_tokens(self, node: int) -> Numbers:
         return self.edge_token[self.first_edge[node] : self.first_edge[node + 1]]

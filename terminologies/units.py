@@ -48,16 +48,8 @@ def _part(text: str) -> str | None:
 @cache
 def _symbols() -> dict[str, str]:
     """Every UCUM atom, bare and behind each prefix that it takes, with the property it measures."""
-    records = list(shipped.read_records("ucum"))
-    prefixes = [record["code"] for record in records if record["kind"] == "prefix"]
-    atoms = [record for record in records if record["kind"] == "unit"]
-    scaled = {
-        prefix + atom["code"]: atom["property"]
-        for atom in atoms
-        if atom["metric"]
-        for prefix in prefixes
-    }
-    return scaled | {atom["code"]: atom["property"] for atom in atoms}
+    units = shipped.read_release("ucum").concepts
+    return {unit.code: unit.properties["property"] for unit in units}
 
 
 def measures(code: str) -> tuple[str, ...] | None:

@@ -28,6 +28,15 @@ def catalog(home):
     return Catalog(home)
 
 
+@pytest.fixture
+def new_home(tmp_path, home, catalog):
+    """A home with no imports. It shares the cache, which is named by content, to save time."""
+    catalog.cache.mkdir(exist_ok=True)
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "cache").symlink_to(catalog.cache)
+    return tmp_path / "home"
+
+
 @pytest.fixture(scope="session")
 def lexicon(catalog):
     return Lexicon(catalog)

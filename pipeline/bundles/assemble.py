@@ -13,9 +13,9 @@ from notecoder.notes.note import Note
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.narrow import DATA_ABSENT
+from notecoder.terminologies.tags import NEEDS_REVIEW
 
 DERIVATION = "http://hl7.org/fhir/StructureDefinition/derivation-reference"
-NEEDS_REVIEW = {"system": "urn:notecoder:tag", "code": "needs-review", "display": "Needs review"}
 # Newer than R4's copy of this code system, so it is given here as HL7's guide on AI gives it.
 AI_ASSERTED = {
     "system": "http://terminology.hl7.org/CodeSystem/v3-ObservationValue",

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.validate import resource_faults
+from notecoder.terminologies import ucum
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import UCUM
-from notecoder.terminologies.units import measures
+from notecoder.terminologies.systems import SYSTEMS, UCUM, store_name
 
 
 def faults_of(resource: Json, catalog: Catalog) -> list[str]:
@@ -17,13 +17,19 @@ def _code_faults(value: Json, catalog: Catalog) -> Iterator[str]:
     if isinstance(value, dict):
         system, code = value.get("system"), value.get("code")
         if isinstance(system, str) and isinstance(code, str):
-            if system == UCUM and measures(code) is None:
-                yield "a unit is not UCUM"
-            elif store := catalog.store_of_system(system):
-                concept = store.lookup(code)
-                if concept is None or not concept.active:
-                    yield f"a code is not active in {store.release.name}"
+            yield from _coding_faults(system, code, catalog)
         value = list(value.values())
     if isinstance(value, list):
         for item in value:
             yield from _code_faults(item, catalog)
+
+
+def _coding_faults(system: str, code: str, catalog: Catalog) -> Iterator[str]:
+    if system not in SYSTEMS.values():
+        return
+    store = catalog.store(store_name(system))
+    if system == UCUM:
+        if ucum.fault_of(code, store):
+            yield "a unit is not UCUM"
+    elif (concept := store.lookup(code)) is None or not concept.active:
+        yield f"a code is not active in {store.release.name}"

@@ -1,12 +1,14 @@
-"""The `notecoder` command."""
+"""The `notecoder` command. Each one imports what it needs when it runs, so that all start fast."""
 
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from notecoder.cli.code import code
+from notecoder.cli.offline import doctor, install, pack
+from notecoder.cli.serve import serve
 from notecoder.cli.terms import terms
+from notecoder.cli.validate import validate
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -14,12 +16,15 @@ app = typer.Typer(
     # A traceback that shows local variables would show notes.
     pretty_exceptions_enable=False,
 )
-app.command()(code)
+for command in (code, validate, serve, pack, install, doctor):
+    app.command()(command)
 app.add_typer(terms, name="terms")
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("notecoder"))
         raise typer.Exit
 

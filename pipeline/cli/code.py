@@ -4,10 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
 
-from notecoder.cli.console import SOME_FAILED, clear_errors, messages, results, say
+from notecoder.cli.console import SOME_FAILED, clear_errors, new_table, rich_console, say, tell
 from notecoder.defaults import DEFAULT_MODEL, default_home
 
 if TYPE_CHECKING:
@@ -25,13 +23,23 @@ def code(
     model: Annotated[
         str, typer.Option(help="A causal model's name on Hugging Face, or its folder.")
     ] = DEFAULT_MODEL,
+    value_set: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KIND=URL",
+            help="Limit problems, procedures, tests, drugs or vaccines to a value set.",
+        ),
+    ] = None,
 ) -> None:
     """Code notes into one FHIR R4 Bundle each.
 
     Exit status: 0 if all were coded, 1 if some failed, 2 if the job could not run.
     """
+    from rich.progress import MofNCompleteColumn, Progress
+
     from notecoder.flows.job import run_job
 
+    messages = rich_console(stderr=True)
     bar = Progress(
         *Progress.get_default_columns(), MofNCompleteColumn(), console=messages, transient=True
     )
@@ -44,10 +52,11 @@ def code(
         elif done == total or done % max(1, total // _PROGRESS_LINES) == 0:
             say(f"Coding notes: {done}/{total}")
 
+    value_sets = dict(each.partition("=")[::2] for each in value_set or [])
     with clear_errors():
         say(f"Loading {model}. A first run also downloads it and indexes the terminologies.")
         try:
-            report = run_job(notes, out, model, default_home(), show)
+            report = run_job(notes, out, model, default_home(), show, value_sets)
         finally:
             if messages.is_terminal:
                 bar.stop()
@@ -57,13 +66,13 @@ def code(
 
 
 def _summarize(report: "Report", out: Path) -> None:
-    table = Table("resource", box=None, pad_edge=False)
+    table = new_table("resource")
     for heading in ("facts", "coded", "to review"):
         table.add_column(heading, justify="right")
     for name, counts in [*sorted(report.by_resource_type.items()), ("all", report.totals)]:
         table.add_row(name, *map(str, (counts.facts, counts.coded, counts.needs_review)))
-    results.print(table)
-    say(f"Coded {report.notes_coded} of {report.notes_seen} notes into {out}.", results)
+    rich_console().print(table)
+    tell(f"Coded {report.notes_coded} of {report.notes_seen} notes into {out}.")
     for failure in report.failures[:_FAILURES_SHOWN]:
         say(f"failed: {failure.file}: {failure.cause}")
     for count, what in (
@@ -75,7 +84,7 @@ def _summarize(report: "Report", out: Path) -> None:
             say(f"{what}: {count}. See report.json.")
     drugs = [counts for name, counts in report.by_resource_type.items() if "Medication" in name]
     if uncoded := sum(counts.facts - counts.coded for counts in drugs):
-        say(f"Drugs with no code: {uncoded}. {_more_rxnorm(report)}", results)
+        tell(f"Drugs with no code: {uncoded}. {_more_rxnorm(report)}")
 
 
 def _more_rxnorm(report: "Report") -> str:
@@ -83,8 +92,6 @@ def _more_rxnorm(report: "Report") -> str:
     if not rxnorm["shipped"]:
         return "They are drug classes, misspelt, or not in the RxNorm release that you imported."
     return (
-        "The shipped RxNorm is a small starter set. Download the current prescribable release "
-        "(no account needed) from "
-        "https://www.nlm.nih.gov/research/umls/rxnorm/docs/rxnormfiles.html "
-        "and run: notecoder terms import PATH_TO_ZIP"
+        "The shipped RxNorm is a small starter set. For the current prescribable release, "
+        "which needs no account, run: notecoder terms fetch rxnorm"
     )

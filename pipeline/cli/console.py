@@ -1,23 +1,93 @@
 """What the commands share: where they print, and how they fail."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
 
 import typer
-from rich.console import Console
 
 from notecoder.terminologies.errors import NotecoderError
 
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
 SOME_FAILED, COULD_NOT_RUN = 1, 2
 
-# File names and terms are text, never markup.
-results = Console(markup=False, emoji=False, highlight=False)
-messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+@cache
+def rich_console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    # File names and terms are text, never markup.
+    return Console(markup=False, emoji=False, highlight=False, stderr=stderr)
 
 
-def say(line: str, console: Console = messages) -> None:
-    printable = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
-    console.print(printable, soft_wrap=True)
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def say(line: str) -> None:
+    """A message beside the result."""
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def tell(line: str) -> None:
+    """One line of a command's result."""
+    print(printable(line))
+
+
+def new_table(*headings: str) -> "Table":
+    from rich.table import Column, Table
+
+    # Folded and never cut, so that a narrow terminal hides no part of a code.
+    return Table(*(Column(each, overflow="fold") for each in headings), box=None, pad_edge=False)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = new_table(*headings)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    results = rich_console()
+    if results.is_terminal:
+        results.print(table)
+    else:
+        # A pipe has no width to keep to.
+        lines = results.render_lines(table, results.options.update_width(10_000), pad=False)
+        print("\n".join("".join(part.text for part in line).rstrip() for line in lines))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
+    """A bar on a terminal. Elsewhere, a line for each step."""
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    messages = rich_console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
+    bar = Progress(*columns, console=messages, transient=True, disable=not messages.is_terminal)
+    steps: list[str] = []
+
+    def show(step: str, done: int, total: int | None) -> None:
+        if steps[-1:] != [step]:
+            steps.append(step)
+            for task in bar.task_ids:
+                bar.remove_task(task)
+            bar.add_task(printable(step), total=total)
+            if not messages.is_terminal:
+                say(step)
+        bar.update(bar.task_ids[0], completed=done)
+
+    if messages.is_terminal:
+        bar.start()
+    try:
+        yield show
+    finally:
+        if messages.is_terminal:
+            bar.stop()
 
 
 @contextmanager
@@ -27,6 +97,8 @@ def clear_errors() -> Iterator[None]:
     except NotecoderError as error:
         say(f"error: {error}")
         raise typer.Exit(COULD_NOT_RUN) from None
+    except BrokenPipeError:
+        raise
     except OSError as error:
         say(f"error: {error.filename or 'a file'}: {error.strerror}.")
         raise typer.Exit(COULD_NOT_RUN) from None

@@ -11,7 +11,7 @@ from notecoder.finding.sections import Section
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Json, Object, Slot
 from notecoder.profiles.narrow import ABSENT
-from notecoder.terminologies.concepts import UCUM
+from notecoder.terminologies.systems import UCUM
 
 CONCEPT = Slot("concept")
 _SMOKING_STATUS = "Tobacco smoking status"

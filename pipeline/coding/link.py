@@ -1,5 +1,6 @@
 """Narrows a mention's value set to a short list."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from notecoder.coding.candidates import BROADER, Candidate, ShortList
@@ -12,22 +13,29 @@ from notecoder.terminologies.value_set import ValueSet
 from notecoder.terminologies.words import meaning
 
 
-def link(mention: Mention, lexicon: Lexicon) -> ShortList:
+def link(mention: Mention, lexicon: Lexicon, bound: Mapping[Kind, ValueSet]) -> ShortList:
+    """`bound` holds the user's value sets, for the kinds of mention that have one."""
     denied = mention.context.certainty is Certainty.NEGATED
     match mention.kind:
         case Kind.PROBLEM | Kind.SMOKING:
-            return link_phrase(mention.readings, mention.head, lexicon.problems, denied)
+            problems = bound.get(mention.kind, lexicon.problems)
+            return link_phrase(mention.readings, mention.head, problems, denied)
         case Kind.PROCEDURE:
-            return link_phrase(mention.readings, mention.head, lexicon.procedures)
+            return link_phrase(
+                mention.readings, mention.head, bound.get(mention.kind, lexicon.procedures)
+            )
         case Kind.VITAL_SIGN | Kind.TEST:
-            return link_test(mention, lexicon.tests)
+            return link_test(mention, bound.get(mention.kind, lexicon.tests))
         case Kind.DRUG:
-            return _product(mention, lexicon.drugs) or _drug(mention, lexicon.drugs)
+            drugs = bound.get(mention.kind, lexicon.drugs)
+            return _product(mention, drugs) or _drug(mention, drugs)
         case Kind.ALLERGY:
             return _allergen(mention, lexicon)
         case Kind.VACCINE:
             # CVX codes name products. A near one would claim a formulation that the note doesn't.
-            return _exactly(mention.readings, lexicon.vaccines, ("vaccine",))
+            return _exactly(
+                mention.readings, bound.get(mention.kind, lexicon.vaccines), ("vaccine",)
+            )
 
 
 def _exactly(names: tuple[str, ...], value_set: ValueSet, kinds: tuple[str, ...]) -> ShortList:

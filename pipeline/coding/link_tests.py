@@ -66,7 +66,7 @@ def _specimen_fit(concept: Concept, mention: Mention) -> int | None:
     if mention.specimen not in (None, "Bld", "Ser/Plas"):
         return 0 if system == mention.specimen else None
     usual = system in _USUAL_SPECIMENS and (
-        system != "BldA" or concept.properties["property"] == _BLOOD_GASES
+        system != "BldA" or concept.properties.get("property") == _BLOOD_GASES
     )
     return -_USUAL_SPECIMENS.index(system) if usual else None
 

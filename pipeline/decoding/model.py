@@ -10,30 +10,36 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import numpy as np
 import torch
-from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from notecoder.decoding.session import PackedSession, PlainSession, Query, Session, read_prefix
 from notecoder.decoding.tokenizer import Tokenizer
+from notecoder.offline.models import InstalledModel, cached_revision
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.token_trie import TokenTrie
 
 
 class LanguageModel:
-    def __init__(self, name: str, network: Any, tokenizer: Any) -> None:
+    def __init__(
+        self, name: str, network: Any, tokenizer: Any, revision: str | None = None
+    ) -> None:
         self.name = name
+        #: The hub's commit. A model from a folder has none.
+        self.revision = revision
         self.network = network.eval()
         self.tokenizer = Tokenizer(tokenizer, network.config.get_text_config().vocab_size)
         self._prefixes: dict[str, DynamicCache] = {}
 
     @classmethod
-    def load(cls, name: str) -> "LanguageModel":
-        """`name` is a model on the hub, or a folder."""
+    def load(cls, name: str, installed: InstalledModel | None = None) -> "LanguageModel":
+        """`name` is a model on the hub, or a folder. An installed copy of it comes first."""
+        source = str(installed.folder) if installed else name
         device, dtype = _best_device()
         try:
-            tokenizer = _pretrained(AutoTokenizer, name)
-            network = _pretrained(AutoModelForCausalLM, name, dtype=dtype)
-            return cls(name, network.to(device), tokenizer)
+            tokenizer = _pretrained(AutoTokenizer, source)
+            network = _pretrained(AutoModelForCausalLM, source, dtype=dtype)
+            revision = installed.revision if installed else cached_revision(name)
+            return cls(name, network.to(device), tokenizer, revision)
         except Exception as error:  # transformers and the hub raise many kinds
             no_config = Path(name).is_dir() and not Path(name, "config.json").exists()
             cause = "it has no config.json." if no_config else str(error).strip().partition("\n")[0]
@@ -41,14 +47,6 @@ class LanguageModel:
                 f"The model {name} cannot be loaded: {cause} "
                 "Name a causal language model on huggingface.co, or a folder that holds one."
             ) from error
-
-    @property
-    def revision(self) -> str | None:
-        """The hub's commit. A model from a folder has none."""
-        with contextlib.suppress(ValueError):
-            if isinstance(config := try_to_load_from_cache(self.name, "config.json"), str):
-                return Path(config).parent.name
-        return None
 
     def session(self, prefix: str) -> Session:
         tokens = self.tokenizer.start + self.tokenizer.encode(prefix)

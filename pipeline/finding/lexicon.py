@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from notecoder.terminologies.catalog import Catalog
+from notecoder.terminologies.systems import LOINC_NON_TESTS
 from notecoder.terminologies.value_set import ValueSet
 
 DRUG_NAME_TYPES = ("IN", "PIN", "MIN", "BN")
@@ -10,7 +11,7 @@ DRUG_PRODUCT_TYPES = ("SCD", "SBD")
 
 
 class Lexicon:
-    """The Global Patient Set has no hierarchy, so its tags stand in for FHIR's value sets."""
+    """SNOMED CT is divided by its tags, which the Global Patient Set has too."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -38,7 +39,8 @@ class Lexicon:
 
     @cached_property
     def tests(self) -> ValueSet:
-        return self._catalog.value_set("loinc")
+        every = self._catalog.value_set("loinc")
+        return every.within(every.store.in_good_standing & ~every.store.kind_mask(LOINC_NON_TESTS))
 
     @cached_property
     def vaccines(self) -> ValueSet:

@@ -1,6 +1,5 @@
 """Finds note files, and reads them as text."""
 
-import codecs
 import os
 import stat
 from collections import defaultdict
@@ -10,16 +9,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from notecoder.notes.note import MAX_CHARACTERS, Note, NoteError, checked_note
+from notecoder.terminologies.text import NotTextError, decoded
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 MAX_BYTES = 4 * MAX_CHARACTERS + 4
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _DOCUMENTS = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip or Office file", b"{\\rtf": "an RTF file"}
 
 
@@ -95,19 +88,7 @@ def read_note(file: NoteFile) -> Note:
     for signature, kind in _DOCUMENTS.items():
         if content.startswith(signature):
             raise NoteError(f"not text: it is {kind}. Save it as plain text")
-    return checked_note(file.id, _decoded(content))
-
-
-def _decoded(content: bytes) -> str:
-    encodings = [name for mark, name in _MARKS.items() if content.startswith(mark)][:1]
-    # In UTF-16 with no mark, most characters of an English note have one zero byte.
-    for name, high_bytes in (("utf-16-le", content[1::2]), ("utf-16-be", content[::2])):
-        if not encodings and high_bytes.count(0) > len(high_bytes) / 2:
-            encodings = [name]
-    place = 0
-    for encoding in encodings or ["utf-8", "cp1252"]:
-        try:
-            return content.decode(encoding)
-        except UnicodeDecodeError as error:
-            place = error.start
-    raise NoteError(f"not text: byte {place} is not UTF-8, UTF-16 or Windows-1252")
+    try:
+        return checked_note(file.id, decoded(content))
+    except NotTextError as error:
+        raise NoteError(str(error)) from None

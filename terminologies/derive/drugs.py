@@ -10,15 +10,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from notecoder.terminologies.concepts import SYSTEMS, Concept, Release
+from notecoder.terminologies.concepts import Concept, Content, Release
 from notecoder.terminologies.derive.sources import Sources, synthea_displays
+from notecoder.terminologies.systems import SYSTEMS
 from notecoder.terminologies.wordlists import WordLists
 
 _MISNAMED = frozenset(WordLists(__file__).entries("misnamed"))
 _CLINICAL_DRUG = re.compile(r".* \d[\d.]* (MG|UNT|MEQ)\S* [A-Z].*")
 
 
-def derive_rxnorm(sources: Sources) -> tuple[Release, list[Concept]]:
+def derive_rxnorm(sources: Sources) -> Content:
     names = {code: found[0] for code, found in synthea_displays(sources, "rxnorm").items()}
     cpic = json.loads(
         gzip.decompress(sources.read("mirobody", "mirobody/res/genomics/cpic-v1.60.0.json.gz"))
@@ -31,7 +32,7 @@ def derive_rxnorm(sources: Sources) -> tuple[Release, list[Concept]]:
         for code, name in sorted(names.items())
         if code not in _MISNAMED and (kind := _term_type(name))
     ]
-    return _starter("rxnorm", "Starter set from CPIC and Synthea"), concepts
+    return Content(_starter("rxnorm", "Starter set from CPIC and Synthea"), concepts)
 
 
 def _term_type(name: str) -> str | None:
@@ -43,13 +44,13 @@ def _term_type(name: str) -> str | None:
     return "MIN" if "/" in name else "IN"
 
 
-def derive_cvx(sources: Sources) -> tuple[Release, list[Concept]]:
+def derive_cvx(sources: Sources) -> Content:
     concepts = [
         Concept(code, names[0], "vaccine", tuple(names))
         for code, names in sorted(synthea_displays(sources, "cvx").items())
         if code not in WordLists(__file__).entries("retired vaccines")
     ]
-    return _starter("cvx", "Starter set from Synthea"), concepts
+    return Content(_starter("cvx", "Starter set from Synthea"), concepts)
 
 
 def _starter(name: str, source: str) -> Release:
@@ -60,7 +61,7 @@ def _starter(name: str, source: str) -> Release:
         source=source,
         licence="Public domain",
         partial=True,
-        shipped=True,
+        all_names=False,
     )
 
 

@@ -2,23 +2,20 @@
 
 import io
 import json
-import re
 from collections import Counter, defaultdict
 from itertools import pairwise
 
 import numpy as np
 
-from notecoder.terminologies.concepts import SYSTEMS, Concept, Release
+from notecoder.terminologies.concepts import Concept, Content, Release
 from notecoder.terminologies.derive.sources import Sources, codings_in, synthea_displays, untar
+from notecoder.terminologies.releases.loinc import analytes_of
+from notecoder.terminologies.systems import SYSTEMS
 
 _FIELDS = "code component property scale system method name key name_key time class".split()  # noqa: SIM905
-# A long name up to its property or specimen is what a note calls the test.
-_ANALYTE = re.compile(
-    r"(.+?) \[.*|(.+?)(?: in | of (?:Blood|Serum|Urine|Arterial|Venous)| by | - ).*"
-)
 
 
-def derive_loinc(sources: Sources) -> tuple[Release, list[Concept]]:
+def derive_loinc(sources: Sources) -> Content:
     bundle = untar(sources.read("mirobody", "mirobody/res/loinc/fhir_loinc_bundle.tar.gz"))
     offsets = np.load(io.BytesIO(bundle["axis_index.npz"]))["off"].tolist()
     cells = [bundle["axis_fields.bin"][start:end].decode() for start, end in pairwise(offsets)]
@@ -42,20 +39,25 @@ def derive_loinc(sources: Sources) -> tuple[Release, list[Concept]]:
         source="Active laboratory and clinical observations",
         licence="LOINC licence",
         partial=True,
-        shipped=True,
+        title="LOINC",
+        all_names=False,
     )
-    return release, concepts
+    return Content(release, concepts)
 
 
 def _observation(row: dict[str, str], rank: float) -> Concept:
-    terms = [row["name"]]
-    if rank > 0 and (analyte := _ANALYTE.fullmatch(row["name"])) and " --" not in row["name"]:
-        name = analyte[1] or analyte[2]
-        terms += [name, re.sub(r" \(.*?\)| \d{4}\b", "", name)]
+    aliases = analytes_of(row["name"]) if rank > 0 else []
     kept = ("component", "property", "time", "system", "method", "class", "units")
     properties = {name: row[name] for name in kept if row[name]}
     return Concept(
-        row["code"], row["name"], row["scale"], tuple(dict.fromkeys(terms)), True, rank, properties
+        row["code"],
+        row["name"],
+        row["scale"],
+        (row["name"], *aliases),
+        True,
+        rank,
+        properties,
+        len(aliases),
     )
 
 

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from notecoder.terminologies.concepts import LOOSE_TERMS, SYSTEMS, Concept, Release
+from notecoder.terminologies.concepts import LOOSE_TERMS, Concept, Content, Release
 from notecoder.terminologies.derive.sources import Sources
+from notecoder.terminologies.releases.snomed_names import untagged
+from notecoder.terminologies.systems import SYSTEMS
 from notecoder.terminologies.words import meaning, words_of
 
 _PROBLEMS = ("disorder", "finding")
@@ -16,7 +18,6 @@ _PROBLEMS = ("disorder", "finding")
 _LOOSE_SOURCE = "mondo and doid"
 #: One source that is confirmed by name, or two that agree.
 _FIRM = 2
-_TAGGED = re.compile(r"(.*) \(([^()]*)\)")
 # Inverted index entries, gene symbols, abbreviations and risk loci are not what notes say.
 _NOT_A_SYNONYM = re.compile(r"[,;()\[\]]|^[^a-z]*$|^.{0,3}$|susceptib|protection|obsolete|\bNOS\b")
 
@@ -30,13 +31,12 @@ class Entry(NamedTuple):
     kinds: tuple[str, ...]
 
 
-def derive_snomed(sources: Sources) -> tuple[Release, list[Concept]]:
-    value_set = sources.read("hl7.terminology.r4", "package/ValueSet-snomed-intl-gps.json")
+def derive_snomed(sources: Sources) -> Content:
+    value_set = sources.npm_package("hl7.terminology.r4")["package/ValueSet-snomed-intl-gps.json"]
     [included] = json.loads(value_set)["compose"]["include"]
     concepts = []
     for listed in included["concept"]:
-        tagged = _TAGGED.fullmatch(listed["display"])
-        term, tag = tagged.groups() if tagged else (listed["display"], "")
+        term, tag = untagged(listed["display"])
         concepts.append(Concept(listed["code"], listed["display"], tag, (term,)))
     release = Release(
         name="snomed",
@@ -45,10 +45,11 @@ def derive_snomed(sources: Sources) -> tuple[Release, list[Concept]]:
         source="Global Patient Set of September 2020, with synonyms from HPO, Mondo, DO and MeSH",
         licence="CC BY 4.0",
         partial=True,
-        shipped=True,
+        title="SNOMED CT",
+        all_names=False,
     )
     entries = [*_hpo(sources), *_indra(sources, "mondo"), *_indra(sources, "doid"), *_mesh(sources)]
-    return release, _with_synonyms(concepts, entries)
+    return Content(release, _with_synonyms(concepts, entries))
 
 
 def _with_synonyms(concepts: list[Concept], entries: list[Entry]) -> list[Concept]:
@@ -130,6 +131,7 @@ def _named(
         terms=(*concept.terms, *kept),
         # A finding that a disease ontology knows is a problem, unlike "Employed" or "Walks".
         rank=1.0,
+        aliases=len(kept),
         properties={LOOSE_TERMS: "|".join(loose)} if loose else {},
     )
 

@@ -25,11 +25,11 @@ class Sources:
         self._downloads = downloads
 
     def read(self, package: str, member: str) -> bytes:
-        path = self._fetch(package)
-        if package in _ON_NPM:
-            return untar(path.read_bytes())[member]
-        with zipfile.ZipFile(path) as wheel:
+        with zipfile.ZipFile(self._fetch(package)) as wheel:
             return wheel.read(member)
+
+    def npm_package(self, package: str) -> dict[str, bytes]:
+        return untar(self._fetch(package).read_bytes())
 
     def read_folder(self, package: str, folder: str) -> Iterator[tuple[str, bytes]]:
         with zipfile.ZipFile(self._fetch(package)) as wheel:

@@ -54,7 +54,8 @@ OPEN_RESOURCES = [
 def request(resource_type, value_set, evidence, tokenizer):
     store = value_set.store
     vocabulary = Vocabulary(
-        value_set.token_trie(tokenizer), lambda row: coding_of(store.concept(row), store.release)
+        value_set.constraint.term_trie(tokenizer),
+        lambda row: coding_of(store.concept(row), store.release),
     )
     grammar = narrow(compile_resource(resource_type), {"resourceType": resource_type, **evidence})
     return Request(f"Write a FHIR {resource_type} as JSON.\n", grammar, {"code": vocabulary})

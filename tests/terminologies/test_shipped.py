@@ -20,13 +20,13 @@ def test_snomed_is_the_global_patient_set_and_no_more():
     expected = {
         each["code"]: each["display"] for each in published["compose"]["include"][0]["concept"]
     }
-    assert {each.code: each.display for each in shipped.read_release("snomed")[1]} == expected
+    assert {each.code: each.display for each in shipped.read_release("snomed").concepts} == expected
 
 
 def test_each_starter_drug_has_its_rxnorm_name():
     table = rxnorm_names(shared("terminologies/rxnorm/rxnorm-names.tsv.xz"))
     names = {row["rxcui"]: sorted(words_of(row["name"])) for row in table}
-    concepts = list(shipped.read_release("rxnorm")[1])
+    concepts = list(shipped.read_release("rxnorm").concepts)
     assert len(concepts) > 700
     assert [
         each for each in concepts if names.get(each.code) != sorted(words_of(each.display))
@@ -39,7 +39,7 @@ def test_each_starter_vaccine_is_active():
     )
     active = {"code": "vaccine-status", "valueCode": "Active"}
     codes = {each["code"] for each in published["concept"] if active in each["property"]}
-    assert {each.code for each in shipped.read_release("cvx")[1]} < codes
+    assert {each.code for each in shipped.read_release("cvx").concepts} < codes
 
 
 @pytest.mark.parametrize("name", [BLOOD_PRESSURE, "Tobacco smoking status", "Note"])

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from notecoder import Coder, NotecoderError
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.rxnorm import read_rxnorm
 from support import EXAMPLES, hl7, parsed, resources, rrf_row, rxnorm_names, shared
 from support.bundles import assert_sound
+from support.content import imported
 
 AWKWARD = (
     "😀 Weight 180. Ht 5'10\". SpO2 97%. BMI 31.2. SBP 140. Temp 98.6. BP 120/80 on 04/24/2021.\r\n"
@@ -72,14 +72,13 @@ def test_hl7s_validator_accepts_them_as_us_core_and_refuses_a_broken_one(example
     assert errors
 
 
-def test_real_notes_with_imported_rxnorm_pass_hl7s_validator(tmp_path):
+def test_real_notes_with_imported_rxnorm_pass_hl7s_validator(tmp_path, new_home):
     rows = rxnorm_names(shared("terminologies/rxnorm/rxnorm-names.tsv.xz"))
     (tmp_path / "RXNCONSO.RRF").write_text(
         "".join(rrf_row(row["rxcui"], row["tty"], row["name"]) for row in rows)
     )
-    catalog = Catalog(tmp_path / "home")
-    catalog.install(*read_rxnorm(tmp_path))
-    coder = Coder(home=tmp_path / "home")
+    imported(new_home, tmp_path / "RXNCONSO.RRF")
+    catalog, coder = Catalog(new_home), Coder(home=new_home)
     [tylenol] = coder.code("Takes Tylenol. It was taken today.").facts
     assert (tylenol.display, tylenol.needs_review) == ("Tylenol", False)
     files = []

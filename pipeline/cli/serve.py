@@ -1,0 +1,33 @@
+"""`notecoder serve`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notecoder.cli.console import clear_errors, say
+from notecoder.defaults import default_home
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="Any address but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free port.")] = 8700,
+    token_file: Annotated[
+        Path | None,
+        typer.Option(help="A file that holds the bearer token. Or set NOTECODER_TOKEN."),
+    ] = None,
+) -> None:
+    """Answer $validate-code, $lookup, $expand, $subsumes and $translate over HTTP."""
+    from notecoder.terminologies.catalog import Catalog
+    from notecoder.terminologies.service import server
+
+    with clear_errors():
+        token = os.environ.get("NOTECODER_TOKEN") or None
+        if token_file:
+            token = token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
+        server.serve(
+            Catalog(default_home()), host, port, token, lambda url: say(f"Listening on {url}")
+        )

@@ -1,0 +1,113 @@
+"""`notecoder terms import` and `terms fetch`."""
+
+import shutil
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, say, tell
+from notecoder.defaults import default_home
+
+if TYPE_CHECKING:
+    from notecoder.terminologies.releases.importer import Imported
+
+_WARNINGS_SHOWN = 50
+_Version = Annotated[
+    str | None, typer.Option(help="The release's version, if its files don't give it.")
+]
+
+
+def import_release(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            help="A zip, a folder or a file. Name an extension together with its edition."
+        ),
+    ],
+    version: _Version = None,
+    system: Annotated[
+        str | None, typer.Option(help="The code system of a table that has no column for it.")
+    ] = None,
+    dialect: Annotated[
+        str | None,
+        typer.Option(help="The id of the SNOMED CT language reference set for displays."),
+    ] = None,
+    partial: Annotated[
+        bool | None,
+        typer.Option(
+            "--partial/--complete",
+            help="Whether a code that the release lacks is unknown, or invalid.",
+        ),
+    ] = None,
+) -> None:
+    """Import a release. Later runs use it, and earlier versions stay beside it.
+
+    Exit status: 0 if all was imported, 1 if faulty parts were left out, 2 if nothing was.
+    """
+    from notecoder.terminologies.catalog import Catalog
+    from notecoder.terminologies.releases.importer import Options, import_paths
+
+    with clear_errors(), progress_bar() as progress:
+        options = Options(version, system, dialect, partial)
+        imported = import_paths(Catalog(default_home()), paths, options, progress)
+    _summarize(imported)
+
+
+def fetch(
+    name: Annotated[str, typer.Argument(help="rxnorm, icd10cm or cvx.")],
+    url: Annotated[
+        list[str] | None,
+        typer.Option(help="Download from here, and not from the publisher's usual address."),
+    ] = None,
+    version: _Version = None,
+) -> None:
+    """Download and import a release that needs no account. A broken download is resumed."""
+    from notecoder.terminologies.catalog import Catalog
+    from notecoder.terminologies.releases.fetch import download, urls_of
+    from notecoder.terminologies.releases.importer import Options, import_paths
+
+    home = default_home()
+    with clear_errors(), progress_bar() as progress:
+        usual = urls_of(name.lower().replace("-", ""), date.today())
+        files = [download(each, home / "cache" / "downloads", progress) for each in url or usual]
+        try:
+            imported = import_paths(Catalog(home), files, Options(version), progress)
+        finally:
+            # The publisher's file changes under one name, so a whole download is never kept.
+            for file in files:
+                shutil.rmtree(file.parent, ignore_errors=True)
+    _summarize(imported)
+
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+
+
+def _summarize(imported: "Imported") -> None:
+    from notecoder.terminologies.systems import label
+
+    for store in imported.stores:
+        manifest, release = store.manifest, store.release
+        tell(
+            f"Imported {label(release.system)}: "
+            f"{manifest.concepts:,} concepts, {manifest.active:,} active."
+        )
+        tell(
+            f"  version {release.version or 'unknown'}, "
+            + ("partial" if release.partial else "complete")
+        )
+        tell(f"  {_counted({**manifest.counts, 'links': sum(manifest.links.values())})}")
+    for library in imported.libraries:
+        tell(f"Imported {library.about['source']} ({_counted(library.counts())}).")
+    for synonyms in imported.synonyms:
+        tell(f"Imported {len(synonyms.entries):,} synonyms for {label(synonyms.system)}.")
+    for note in imported.notes:
+        tell(note)
+    for warning in imported.warnings[:_WARNINGS_SHOWN]:
+        say(f"warning: {warning}")
+    if more := imported.warnings[_WARNINGS_SHOWN:]:
+        say(f"warning: {len(more):,} more parts were left out.")
+    if imported.warnings:
+        raise typer.Exit(SOME_FAILED)

@@ -1,0 +1,65 @@
+"""`notecoder validate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from notecoder.cli.console import COULD_NOT_RUN, SOME_FAILED, clear_errors
+from notecoder.defaults import default_home
+from notecoder.terminologies.errors import NotecoderError
+
+
+def validate(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="FHIR JSON or NDJSON, CSV or Excel lists, or folders of them.", readable=False
+        ),
+    ] = None,
+    system: Annotated[
+        str | None, typer.Option(help="The code system: its name, URL or OID.")
+    ] = None,
+    code: Annotated[str | None, typer.Option(help="One code, in place of files.")] = None,
+    display: Annotated[str | None, typer.Option(help="The display that goes with --code.")] = None,
+    value_set: Annotated[
+        str | None, typer.Option(help="The URL of a value set that codes must be in.")
+    ] = None,
+    code_column: Annotated[
+        str | None, typer.Option(help="The heading of a list's column of codes.")
+    ] = None,
+    loaded_only: Annotated[
+        bool, typer.Option("--loaded-only", help="Let codes of systems that are not loaded pass.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print an OperationOutcome.")] = False,
+) -> None:
+    """Check one code, or all the codes in files. No model is loaded.
+
+    Exit status: 0 if all are valid, 1 if there are findings, 2 if it could not run.
+    """
+    from notecoder.cli.findings import JsonPrinter, TextPrinter
+    from notecoder.terminologies.catalog import Catalog
+    from notecoder.terminologies.sets.expansion import Versions, find_value_set
+    from notecoder.terminologies.validation.check import Rules
+    from notecoder.terminologies.validation.findings import Coding
+    from notecoder.terminologies.validation.lists import TableOptions
+    from notecoder.terminologies.validation.run import Validation
+
+    printer = JsonPrinter() if as_json else TextPrinter()
+    with clear_errors(), printer.reporting_failure():
+        if bool(files) == (code is not None) or (files and display):
+            raise NotecoderError("Give either files, or one code with --system and --code.")
+        catalog, versions = Catalog(default_home()), Versions(substitute=True)
+        definition = value_set and find_value_set(catalog.registry, value_set, versions)
+        validation = Validation(
+            catalog, Rules(definition or None, versions), loaded_only=loaded_only
+        )
+        if files:
+            printer.reports(validation.files(files, TableOptions(system, code_column)))
+            printer.summary(validation.tally)
+        else:
+            printer.one(*validation.code(Coding(system, (code or "").strip(), display)))
+    if validation.tally.unreadable_files:
+        raise typer.Exit(COULD_NOT_RUN)
+    if validation.tally.verdicts:
+        raise typer.Exit(SOME_FAILED)

@@ -1,0 +1,61 @@
+"""HL7's own code systems, value sets and concept maps."""
+
+import json
+from collections.abc import Iterator, Mapping
+
+from notecoder.terminologies.concepts import Json
+from notecoder.terminologies.derive.sources import Sources
+from notecoder.terminologies.library import entry_of
+
+_KINDS = ("CodeSystem", "ValueSet", "ConceptMap")
+# What is written for people, and never read by a program.
+_PROSE = {
+    "alias", "comment", "contact", "definition", "description", "designation", "differential",
+    "example", "mapping", "purpose", "requirements", "short", "text", "xpath",
+}  # fmt: skip
+# Some resources list SNOMED CT or CPT content, which HL7's licence does not cover. No required
+# binding needs them.
+_LICENSED = (b"http://snomed.info/sct", b"ama-assn.org/go/cpt")
+
+
+def without_prose(value: Json) -> Json:
+    if isinstance(value, list):
+        return [without_prose(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: item if key.startswith(("fixed", "pattern")) else without_prose(item)
+        for key, item in value.items()
+        if key not in _PROSE
+    }
+
+
+def r4_library(sources: Sources) -> list[Json]:
+    return _with_index(list(_open_resources(sources.r4_package(), _KINDS)))
+
+
+def hl7_terminology_library(sources: Sources) -> list[Json]:
+    """R4's copies of these code systems date from 2019, and lack the codes added since."""
+    resources = _open_resources(sources.npm_package("hl7.terminology.r4"), ("CodeSystem",))
+    return _with_index(
+        [
+            {key: item for key, item in resource.items() if key != "copyright"}
+            for resource in resources
+            if resource["url"].startswith("http://terminology.hl7.org/CodeSystem/")
+            and "CC0" in resource.get("copyright", "CC0")
+            and resource.get("concept")
+        ]
+    )
+
+
+def _open_resources(package: Mapping[str, bytes], kinds: tuple[str, ...]) -> Iterator[Json]:
+    for path, content in sorted(package.items()):
+        if path.startswith(tuple(f"package/{kind}-" for kind in kinds)):
+            resource = without_prose(json.loads(content))
+            kept = json.dumps(resource).encode()
+            if not any(system in kept for system in _LICENSED):
+                yield resource
+
+
+def _with_index(resources: list[Json]) -> list[Json]:
+    return [list(map(entry_of, resources)), *resources]

@@ -1,0 +1,1 @@
+"""Readers of releases as their publishers give them, one module for each format."""

@@ -1,0 +1,98 @@
+"""Downloads the releases that need no account. A broken download goes on where it stopped."""
+
+import hashlib
+import re
+from datetime import date
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import httpx
+
+from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.releases.source import Progress
+
+NAMES = ("rxnorm", "icd10cm", "cvx")
+MAX_BYTES = 4 << 30
+_ATTEMPTS = 3
+_TIMEOUT_SECONDS = 60
+
+
+def urls_of(name: str, today: date) -> list[str]:
+    if name == "rxnorm":
+        return ["https://download.nlm.nih.gov/rxnorm/RxNorm_full_prescribe_current.zip"]
+    if name == "cvx":
+        return ["https://www2a.cdc.gov/vaccines/iis/iisstandards/downloads/cvx.txt"]
+    if name != "icd10cm":
+        raise NotecoderError(
+            f"'{name}' cannot be fetched: only {', '.join(NAMES)} need no account. "
+            "Download other releases yourself, and run: notecoder terms import PATH"
+        )
+    # A fiscal year's codes are in force from the October before it.
+    year = today.year + (today.month >= 10)
+    folder = f"https://ftp.cdc.gov/pub/Health_Statistics/NCHS/Publications/ICD10CM/{year}"
+    return [
+        f"{folder}/icd10cm-{part}-{year}.zip" for part in ("code-descriptions", "table-and-index")
+    ]
+
+
+def download(url: str, parent: Path, progress: Progress) -> Path:
+    """The file lies in a folder of its own, which the caller removes when it is done with it."""
+    folder = parent / hashlib.sha256(url.encode()).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    name = re.sub(r"[^\w.-]", "_", unquote(urlsplit(url).path).rpartition("/")[2]).lstrip(".")
+    target = folder / (name or "download")
+    # What stands before an @ is a password.
+    shown = re.sub(r"//[^/]*@", "//", url).partition("?")[0]
+    cause = ""
+    for _ in range(_ATTEMPTS):
+        try:
+            if target.exists() or _continue(url, shown, target, progress):
+                return target
+            cause = "the server sent another part than the one asked for"
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise NotecoderError(f"{shown}: not an http or https URL.") from None
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+    raise NotecoderError(
+        f"{shown}: the download failed ({cause}). Run the command again to go on where it stopped. "
+        "Behind a firewall, download the file elsewhere and run: notecoder terms import PATH"
+    )
+
+
+def _continue(url: str, shown: str, target: Path, progress: Progress) -> bool:
+    partial, marker = target.with_name(".partial"), target.with_name(".validator")
+    # Without a validator, a publisher's new file could be joined to the start of its old one.
+    validator = marker.read_text(encoding="utf-8") if marker.exists() and partial.exists() else ""
+    start = partial.stat().st_size if validator else 0
+    headers = {"Accept-Encoding": "identity"}
+    headers |= {"Range": f"bytes={start}-", "If-Range": validator} if start else {}
+    with httpx.stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS
+    ) as response:
+        status = response.status_code
+        if status == httpx.codes.OK:
+            start = 0
+            tag = response.headers.get("ETag", "W/")
+            validator = response.headers.get("Last-Modified", "") if tag.startswith("W/") else tag
+        elif status not in (
+            httpx.codes.PARTIAL_CONTENT,
+            httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE,
+        ):
+            raise NotecoderError(
+                f"{shown}: the server answered {status} {response.reason_phrase}. "
+                "If the file has moved, name its address with --url."
+            )
+        elif not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
+            partial.unlink(missing_ok=True)
+            return False
+        length = response.headers.get("Content-Length", "")
+        total = start + int(length) if length.isdecimal() else None
+        with partial.open("ab" if start else "wb") as file:
+            marker.write_text(validator, encoding="utf-8")
+            for block in response.iter_bytes():
+                if file.tell() > MAX_BYTES:
+                    raise NotecoderError(f"{shown}: larger than {MAX_BYTES >> 30} GB.")
+                file.write(block)
+                progress(f"Downloading {target.name}", file.tell(), total)
+    partial.replace(target)
+    return True

@@ -1,0 +1,170 @@
+"""Detects what a path holds, and adds it to a home."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from notecoder.terminologies.catalog import Catalog
+from notecoder.terminologies.concepts import Content
+from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.library import Library, Resources
+from notecoder.terminologies.releases import (
+    cvx,
+    fhir,
+    gps,
+    icd10cm,
+    loinc,
+    omop,
+    rf2,
+    rxnorm,
+    site,
+    ucum,
+)
+from notecoder.terminologies.releases.job import Job, Read
+from notecoder.terminologies.releases.source import Progress, Unpacker, no_progress
+from notecoder.terminologies.store import ABSENT, Store
+from notecoder.terminologies.synonyms import Synonyms
+
+_READERS = (rf2, gps, rxnorm, loinc, icd10cm, cvx, ucum, omop, fhir)
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_CODES_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    version: str | None = None
+    system: str | None = None
+    dialect: str | None = None
+    #: Overrides what the reader concludes from the release's size.
+    partial: bool | None = None
+    #: Where the files came from, if not from the paths named.
+    source: str | None = None
+
+
+@dataclass
+class Imported:
+    stores: list[Store] = field(default_factory=list)
+    libraries: list[Library] = field(default_factory=list)
+    synonyms: list[Synonyms] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: Parts of the input that were left out because they are faulty.
+    warnings: list[str] = field(default_factory=list)
+
+
+def import_paths(
+    catalog: Catalog,
+    paths: Sequence[Path],
+    options: Options = Options(),
+    progress: Progress = no_progress,
+) -> Imported:
+    """Nothing comes into use until all of the input has been read and its stores are whole."""
+    imported = Imported()
+    built: list[tuple[Store, bool]] = []
+    others: list[Resources | Synonyms] = []
+    with ExitStack() as stack, _without_collection():
+        unpacker = Unpacker(stack, progress)
+        job = Job(
+            files=[file for path in paths for file in unpacker.files(path)],
+            source=options.source or ", ".join(path.resolve().name for path in paths),
+            note=imported.notes.append,
+            warn=imported.warnings.append,
+            system=options.system and catalog.registry.system_named(options.system),
+            dialect=options.dialect,
+        )
+        for read in _read(job, paths):
+            if isinstance(read, Content):
+                progress(f"Building the store of {read.release.name}", 0, None)
+                built.append((catalog.add_store(_as_told(read, options)), read.incidental))
+            else:
+                others.append(read)
+        for store, _ in built:
+            progress(f"Indexing {store.release.name}", 0, None)
+            catalog.wordings(store).prepare()
+    for store, incidental in built:
+        _put_in_use(catalog, store, incidental, imported)
+    for other in others:
+        if isinstance(other, Resources):
+            imported.libraries.append(catalog.add_resources(other))
+        else:
+            _add_synonyms(catalog, other, imported)
+    return imported
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Millions of new objects and no cycles: the collector would only walk them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _read(job: Job, paths: Sequence[Path]) -> Iterator[Read]:
+    found = False
+    for reader in _READERS:
+        for read in reader.read(job):
+            found = True
+            yield read
+    tables = [] if found else [f for f in job.files if f.named or f.name.endswith(_TABLES)]
+    for file in tables:
+        for read in site.read(file, job):
+            found = True
+            yield read
+    if not found:
+        raise NotecoderError(
+            f"{', '.join(map(str, paths))}: holds nothing to import. Notecoder reads SNOMED CT "
+            "(RF2, Global Patient Set), RxNorm (RRF), LOINC, ICD-10-CM, CVX, UCUM, OMOP tables, "
+            "FHIR terminology as JSON, and tables with the columns code and display or synonym."
+        )
+
+
+def _as_told(content: Content, options: Options) -> Content:
+    concepts = list(content.concepts)
+    if not concepts:
+        raise NotecoderError(f"{content.release.source}: has no {content.release.name} codes.")
+    release = replace(
+        content.release,
+        version=options.version or content.release.version,
+        partial=content.release.partial if options.partial is None else options.partial,
+    )
+    return replace(content, release=release, concepts=concepts)
+
+
+def _put_in_use(catalog: Catalog, store: Store, incidental: bool, imported: Imported) -> None:
+    name, active = store.release.name, store.manifest.active
+    before = next(catalog.versions(name))
+    if active >= before.manifest.active or not incidental:
+        catalog.use(store)
+        if active * 2 < before.manifest.active:
+            imported.notes.append(
+                f"The {name} in use before had {before.manifest.active:,} active concepts. "
+                f"To go back: notecoder terms use {name} {before.id}"
+            )
+    else:
+        imported.notes.append(
+            f"The {name} in use is larger, and stays in use. "
+            f"To change: notecoder terms use {name} {store.id}"
+        )
+    imported.stores.append(store)
+
+
+def _add_synonyms(catalog: Catalog, synonyms: Synonyms, imported: Imported) -> None:
+    catalog.add_synonyms(synonyms)
+    imported.synonyms.append(synonyms)
+    store = catalog.registry.code_system(synonyms.system)
+    codes = list(dict.fromkeys(code for code, _ in synonyms.entries))
+    rows = store.rows(codes).tolist() if store else [ABSENT] * len(codes)
+    idle = [
+        code
+        for code, row in zip(codes, rows, strict=True)
+        if row == ABSENT or (store and not store.active[row])
+    ]
+    if idle:
+        imported.notes.append(
+            f"{len(idle):,} of the codes in {synonyms.source} are not active in the store in use, "
+            f"so their terms find nothing for now: {', '.join(idle[:_CODES_NAMED])}"
+            f"{', ...' if idle[_CODES_NAMED:] else '.'}"
+        )

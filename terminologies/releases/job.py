@@ -1,0 +1,29 @@
+"""What each reader is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from notecoder.terminologies.concepts import Content
+from notecoder.terminologies.library import Resources
+from notecoder.terminologies.releases.source import File
+from notecoder.terminologies.synonyms import Synonyms
+
+Read = Content | Resources | Synonyms
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    files: list[File]
+    #: The names of the paths that the user gave.
+    source: str
+    #: Gets what was left out by design.
+    note: Callable[[str], None]
+    #: Gets what was left out because it is faulty.
+    warn: Callable[[str], None]
+    #: For a site's table with no column that says.
+    system: str | None = None
+    #: The SNOMED CT language reference set that displays come from.
+    dialect: str | None = None
+
+    def named(self, *names: str) -> list[File]:
+        return [file for file in self.files if file.name in names]

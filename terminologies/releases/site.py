@@ -1,0 +1,103 @@
+"""A site's own tables: synonyms for standard codes, or local codes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from notecoder.terminologies.concepts import PARENT, Concept, Content, MapTarget, Release
+from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.headings import (
+    CODE,
+    DISPLAY,
+    STATUSES,
+    SYSTEM,
+    column_of,
+    header_score,
+)
+from notecoder.terminologies.releases.job import Job, Read
+from notecoder.terminologies.releases.source import File
+from notecoder.terminologies.synonyms import Synonyms
+from notecoder.terminologies.systems import SYSTEMS, is_absolute, known_system, store_name
+from notecoder.terminologies.tables import Table, cell_text, read_tables
+
+SITE_MAP = "urn:notecoder:map:site"
+_SYNONYM, _TARGET, _TARGET_SYSTEM = "synonym", "target code", "target system"
+_Row = dict[str, str]
+
+
+def read(file: File, job: Job) -> Iterator[Read]:
+    by_system: dict[str, list[_Row]] = defaultdict(list)
+    for table in read_tables(file.read(), file.place, header_score):
+        for row in _rows(table, job) if table.header else ():
+            by_system[row[SYSTEM]].append(row)
+    for system, rows in by_system.items():
+        if system in SYSTEMS.values() or not any(row.get(DISPLAY) for row in rows):
+            entries = [(row[CODE], row.get(_SYNONYM) or row[DISPLAY]) for row in rows]
+            yield Synonyms(file.path.name, system, entries)
+        else:
+            yield _local_codes(system, rows, job)
+
+
+def _roles(table: Table, job: Job) -> tuple[dict[str, int], _Row]:
+    """The column of each role, and what holds for rows that don't say."""
+    columns = [
+        (at, found) for at, cell in enumerate(table.header or ()) if (found := column_of(cell))
+    ]
+    roles = {column.role: at for at, column in reversed(columns) if column.system is None}
+    defaults = {SYSTEM: job.system or ""}
+    for at, (role, system) in columns:
+        # Beside a column of local codes, a standard code is what they map to.
+        if system and role == CODE and _TARGET not in roles:
+            code, named = (_TARGET, _TARGET_SYSTEM) if CODE in roles else (CODE, SYSTEM)
+            roles[code], defaults[named] = at, system
+    if not roles.keys() & {DISPLAY, _SYNONYM}:
+        raise NotecoderError(f"{table.place}: has codes, but no column 'display' or 'synonym'.")
+    if SYSTEM not in roles and not defaults[SYSTEM]:
+        raise NotecoderError(f"{table.place}: has no column 'system'. Name one with --system.")
+    return roles, defaults
+
+
+def _rows(table: Table, job: Job) -> Iterator[_Row]:
+    roles, defaults = _roles(table, job)
+    for number, cells in table.rows:
+        given = {role: cell_text(cells[at]) for role, at in roles.items() if at < len(cells)}
+        if not any(given.values()) or cells == table.header:
+            continue
+        row = defaults | {role: text for role, text in given.items() if text}
+        for role in row.keys() & {SYSTEM, _TARGET_SYSTEM}:
+            row[role] = known_system(row[role]) or row[role]
+        if fault := _fault(row):
+            job.warn(f"{table.place}, row {number}: left out, as {fault}.")
+        else:
+            yield row
+
+
+def _fault(row: _Row) -> str | None:
+    if CODE not in row or not row.keys() & {DISPLAY, _SYNONYM}:
+        return "it needs both a code and a name"
+    if not is_absolute(row[SYSTEM]):
+        return f"the system '{row[SYSTEM]}' is neither a known name nor a URL"
+    if row.get("status", "active").lower() not in STATUSES:
+        return f"the status '{row['status']}' is neither active nor inactive"
+    if _TARGET in row and not is_absolute(row.get(_TARGET_SYSTEM, "")):
+        return "its target code has no known target system"
+    return None
+
+
+def _local_codes(system: str, rows: list[_Row], job: Job) -> Content:
+    by_code: dict[str, list[_Row]] = defaultdict(list)
+    for row in rows:
+        by_code[row[CODE]].append(row)
+    release = Release(store_name(system), system, None, job.source, "The site's own", False)
+    links = [(row[CODE], PARENT, row["parent"]) for row in rows if "parent" in row]
+    return Content(release, [_concept(*item) for item in by_code.items()], links)
+
+
+def _concept(code: str, rows: list[_Row]) -> Concept:
+    names = dict.fromkeys(row[role] for role in (DISPLAY, _SYNONYM) for row in rows if role in row)
+    maps = dict.fromkeys(
+        MapTarget(SITE_MAP, row[_TARGET_SYSTEM], row[_TARGET], "relatedto")
+        for row in rows
+        if _TARGET in row
+    )
+    active = all(STATUSES[row.get("status", "active").lower()] for row in rows)
+    return Concept(code, next(iter(names)), "", tuple(names), active, maps=tuple(maps))

@@ -1,0 +1,73 @@
+"""Search by words, for people: in any order, unfinished, or slightly misspelt."""
+
+import difflib
+from array import array
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from notecoder.terminologies.cache import cached_columns
+from notecoder.terminologies.columns import Columns, Numbers, Postings
+from notecoder.terminologies.store import Store
+from notecoder.terminologies.words import RULES_DIGEST, words_of
+
+_LAYOUT = 1
+MAX_WORDS = 40
+# What a term loses against one that is exactly the text, counted in words that it adds.
+_UNFINISHED_WORD, _INACTIVE = 2.0, 1000.0
+
+
+class WordSearch:
+    def __init__(self, store: Store, cache: Path) -> None:
+        self._store = store
+        name = f"words-{RULES_DIGEST}-{_LAYOUT}"
+        columns = cached_columns(store, cache, name, lambda into: _fill(into, store))
+        self._words = Postings(columns, "words")
+        self._lengths = columns.numbers("lengths")
+
+    def find(self, text: str) -> tuple[Numbers, Numbers]:
+        """Concepts with a term whose words start with each of the text's, the best first.
+
+        Returns their rows, and how far each is from the text.
+        """
+        words = list(dict.fromkeys(words_of(text)))[:MAX_WORDS]
+        matching = np.full(len(self._lengths), bool(words))
+        for word in words:
+            matching &= self._mask(self._words.under(word))
+        terms = np.flatnonzero(matching)
+        rows = self._store.rows_of_terms(terms)
+        cost = self._lengths[terms] - self._store.ranks[rows] / 2
+        cost += _INACTIVE * ~self._store.active[rows]
+        for word in words:
+            cost += _UNFINISHED_WORD * ~self._mask(self._words[word])[terms]
+        order = np.argsort(cost, kind="stable")
+        first = order[np.sort(np.unique(rows[order], return_index=True)[1])]
+        return rows[first], cost[first]
+
+    def respelt(self, text: str) -> str:
+        """The text, with each word that no term has replaced by the nearest one that some has."""
+        words = []
+        for word in words_of(text)[:MAX_WORDS]:
+            known = len(word) < 4 or len(self._words.under(word))
+            near = [] if known else self._words.keys_under(word[:2])
+            words.append(next(iter(difflib.get_close_matches(word, near, 1, 0.8)), word))
+        return " ".join(words)
+
+    def _mask(self, terms: Numbers) -> Numbers:
+        mask = np.zeros(len(self._lengths), bool)
+        mask[terms] = True
+        return mask
+
+
+def _fill(columns: Columns, store: Store) -> None:
+    postings: dict[str, array[int]] = defaultdict(partial(array, "i"))
+    lengths = np.zeros(len(store.terms), np.float32)
+    for term in range(len(store.terms)):
+        words = dict.fromkeys(words_of(store.terms[term]))
+        lengths[term] = len(words)
+        for word in words:
+            postings[word].append(term)
+    columns.put_postings("words", postings)
+    columns.put_numbers("lengths", lengths)

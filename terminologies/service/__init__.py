@@ -1,0 +1,1 @@
+"""FHIR's terminology service: its operations as functions, and an HTTP server for them."""

@@ -1,0 +1,1 @@
+"""Code validation: one Coding, many, or whole files."""

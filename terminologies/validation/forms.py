@@ -1,0 +1,53 @@
+"""What each system's codes look like, and their check digits."""
+
+import re
+
+from stdnum import luhn, verhoeff
+
+from notecoder.terminologies.systems import CVX, ICD10CM, LOINC, RXNORM, SNOMED
+
+_FORMS = {
+    SNOMED: (r"[1-9]\d{5,17}", "6 to 18 digits, and no leading zero"),
+    LOINC: (r"(?:L[APLG]|MTHU)?\d{1,7}-\d", "digits, a dash and a check digit"),
+    RXNORM: (r"[1-9]\d{0,7}", "up to 8 digits, and no leading zero"),
+    CVX: (r"\d\d|[1-9]\d\d", "2 or 3 digits"),
+    ICD10CM: (
+        r"[A-Z][0-9A-Z]{2}(?:\.[0-9A-Z]{1,4})?",
+        "a letter, 2 more characters, and up to 4 after a dot",
+    ),
+}
+_PATTERNS = {system: re.compile(form, re.ASCII) for system, (form, _) in _FORMS.items()}
+#: The two digits before an SCTID's check digit say what it identifies.
+_PARTITIONS = {"0": None, "1": "a description", "2": "a relationship"}
+
+
+def malformation(system: str, code: str) -> str | None:
+    """Why no release of the system can have this code, or None if one could."""
+    if system not in _PATTERNS:
+        return "it has spaces around it" if code != code.strip() else None
+    if not _PATTERNS[system].fullmatch(code):
+        return f"these codes have {_FORMS[system][1]}"
+    if system == SNOMED:
+        if not verhoeff.is_valid(code):
+            return "its Verhoeff check digit is wrong"
+        if code[-3] not in "01" or (other := _PARTITIONS.get(code[-2], "")) == "":
+            return "its partition digits are not a concept's"
+        return other and f"it is the id of {other}, not of a concept"
+    if system == LOINC and code[0].isdigit() and not luhn.is_valid(code.replace("-", "")):
+        return "its mod-10 check digit is wrong"
+    return None
+
+
+def usual_spelling(system: str, code: str) -> str:
+    """Claims leave out ICD-10-CM's dot, and people type in lower case."""
+    if system == ICD10CM:
+        bare = code.upper().removesuffix(".")
+        return bare if len(bare) <= 3 or "." in bare else f"{bare[:3]}.{bare[3:]}"
+    return re.sub("[‐‑‒–—−]", "-", code.upper()) if system == LOINC else code
+
+
+def is_expression(system: str, code: str) -> bool:
+    return (
+        system == SNOMED
+        and re.match(r"\s*(===|<<<)?\s*\d{6,}\s*(\|[^|]*\|\s*)?[:+]", code) is not None
+    )

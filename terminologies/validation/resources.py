@@ -1,0 +1,95 @@
+"""The Codings and Quantities in FHIR resources, as JSON or NDJSON."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from notecoder.terminologies.concepts import Json
+from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.releases.source import MAX_WHOLE_BYTES, File
+from notecoder.terminologies.validation.batches import Batch, Unreadable, chunks
+from notecoder.terminologies.validation.findings import Coding
+
+MAX_DEPTH = 200
+_SURROGATE = re.compile("[\ud800-\udfff]")
+#: Elements that hold Codings, which may lack their system.
+_CODING_ELEMENTS = ("coding", "valueCoding", "tag", "security")
+#: A line, a path, and the parts of a Coding.
+_Found = tuple[Json, ...]
+
+
+def holds_resources(file: File) -> bool:
+    start = file.head().replace("\0", "").lstrip("\ufffd \t\r\n")
+    if start.startswith("<"):
+        raise NotecoderError(f"{file.place}: XML is not read. Save resources as JSON.")
+    return file.name.endswith((".json", ".ndjson", ".jsonl")) or start.startswith(
+        ('{"', "{\n", "{\r", "{ ", "[{")
+    )
+
+
+def read_resources(file: File) -> Iterator[Batch]:
+    by_line = file.name.endswith((".ndjson", ".jsonl"))
+    for chunk in chunks(_in_lines(file) if by_line else _in_document(file)):
+        found = [item for item in chunk if not isinstance(item, Unreadable)]
+        unreadable = [item for item in chunk if isinstance(item, Unreadable)]
+        columns: list[Json] = list(zip(*found, strict=True))
+        yield Batch(file.place, False, *columns)._replace(unreadable=unreadable)
+
+
+def _in_lines(file: File) -> Iterator[_Found | Unreadable]:
+    # Bulk Data is UTF-8, and can be larger than memory. What an editor saved otherwise is small.
+    plain = not re.search("[\0\ufffd]", file.head()[:-3])
+    lines = file.lines(MAX_WHOLE_BYTES) if plain else enumerate(file.text().split("\n"), 1)
+    for number, line in lines:
+        if line.strip():
+            try:
+                yield from _in_json(json.loads(line), number)
+            except (ValueError, RecursionError) as error:
+                yield Unreadable(
+                    number, "", f"Not JSON ({getattr(error, 'msg', 'too deep or too long')})."
+                )
+
+
+def _in_document(file: File) -> Iterator[_Found | Unreadable]:
+    try:
+        document = json.loads(file.text())
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise file.fault(error.lineno, f"not JSON ({error.msg})") from None
+        yield from _in_lines(file)
+    except (ValueError, RecursionError):
+        raise NotecoderError(
+            f"{file.place}: JSON that nests too deep, or has too long a number."
+        ) from None
+    else:
+        yield from _in_json(document, 0)
+
+
+def _in_json(document: Json, line: int) -> Iterator[_Found | Unreadable]:
+    root = document.get("resourceType", "") if isinstance(document, dict) else ""
+    pending = [(document, str(root), "", 0)]
+    while pending:
+        value, path, element, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            yield Unreadable(line, str(root), f"Nests more than {MAX_DEPTH} deep.")
+            return
+        if isinstance(value, list):
+            inner = [(item, f"{path}[{at}]", element, depth + 1) for at, item in enumerate(value)]
+        elif isinstance(value, dict):
+            if "code" in value and ("system" in value or element in _CODING_ELEMENTS):
+                yield _coding(value, line, path.lstrip("."))
+            inner = [
+                (item, f"{path}.{key}", key, depth + 1)
+                for key, item in value.items()
+                if isinstance(item, dict | list)
+            ]
+        else:
+            continue
+        pending += reversed(inner)
+
+
+def _coding(value: Json, line: int, path: str) -> _Found | Unreadable:
+    for key in Coding._fields:
+        if not isinstance(text := value.get(key, ""), str) or _SURROGATE.search(text):
+            return Unreadable(line, f"{path}.{key}", f"A {key} must be a string of text.")
+    return (line, path, *map(value.get, Coding._fields))
