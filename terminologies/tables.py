@@ -16,6 +16,7 @@ MAX_BYTES = 1 << 30
 #: How far down a header may stand, below titles and empty rows.
 HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
+_BINARY = re.compile(r"[\x01-\x08]")
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # What people type to stop a spreadsheet from reading a code as a number.
 _KEPT_AS_TEXT = re.compile(r'="(.*)"|\'(\d.*)', re.DOTALL)
@@ -62,8 +63,11 @@ def read_tables(content: bytes, place: str, score: HeaderScore) -> Iterator[Tabl
         text = decoded(content).lstrip("\ufeff")
     except NotTextError as error:
         raise NotecoderError(f"{place}: {error}.") from None
-    if "\0" in text[:4096]:
+    if _BINARY.search(text, 0, 4096):
         raise NotecoderError(f"{place}: not a table: it holds binary data.")
+    # Fixed-width exports pad with zero bytes, and what is pasted from a chat has fences.
+    text = text.replace("\0", "")
+    text = re.sub(r"(?m)^```\w*\r?$", "", text) if "```" in text else text
     top = text[:200_000].splitlines()[:HEADER_WITHIN]
     separator = max(_SEPARATORS, key=lambda each: _fit(top, each, score))
     yield _table(place, _text_rows(text, separator, place), score)

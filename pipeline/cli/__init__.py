@@ -1,5 +1,7 @@
 """The `notecoder` command. Each one imports what it needs when it runs, so that all start fast."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -36,3 +38,6 @@ def main(
     ] = False,
 ) -> None:
     """Turn clinical notes into coded FHIR R4."""
+    # Terms hold letters that a terminal's encoding may lack.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

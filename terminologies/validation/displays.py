@@ -1,6 +1,7 @@
 """A concept's names by language, and whether a display is one of them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from notecoder.terminologies.concepts import Concept, Designation, Release
@@ -13,6 +14,7 @@ from notecoder.terminologies.validation.findings import (
 )
 
 ANY_LANGUAGE = "*"
+_TYPOGRAPHY = str.maketrans("‘’“”–—\u00a0", "''\"\"-- ")
 _RANGE = re.compile(r"\s*(\*|[A-Za-z]{2,8}(?:-[A-Za-z0-9]{1,8})*)\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
 
 
@@ -83,4 +85,9 @@ def display_finding(
 
 
 def _among(display: str, names: Sequence[Designation]) -> bool:
-    return display.casefold() in (name.value.casefold() for name in names)
+    return _plain(display) in (_plain(name.value) for name in names)
+
+
+def _plain(name: str) -> str:
+    """Without what an editor changes unasked: case, the form of accents, quotes and dashes."""
+    return unicodedata.normalize("NFC", name).casefold().translate(_TYPOGRAPHY)

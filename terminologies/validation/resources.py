@@ -28,7 +28,7 @@ def holds_resources(file: File) -> bool:
 
 
 def read_resources(file: File) -> Iterator[Batch]:
-    by_line = file.name.endswith((".ndjson", ".jsonl"))
+    by_line = file.name.endswith((".ndjson", ".jsonl")) and file.head().lstrip()[:1] != "["
     for chunk in chunks(_in_lines(file) if by_line else _in_document(file)):
         found = [item for item in chunk if not isinstance(item, Unreadable)]
         unreadable = [item for item in chunk if isinstance(item, Unreadable)]
@@ -38,8 +38,10 @@ def read_resources(file: File) -> Iterator[Batch]:
 
 def _in_lines(file: File) -> Iterator[_Found | Unreadable]:
     # Bulk Data is UTF-8, and can be larger than memory. What an editor saved otherwise is small.
-    plain = not re.search("[\0\ufffd]", file.head()[:-3])
-    lines = file.lines(MAX_WHOLE_BYTES) if plain else enumerate(file.text().split("\n"), 1)
+    plain = not re.search("[\0\ufffd]|\r[^\n]", file.head()[:-3])
+    lines = (
+        file.lines(MAX_WHOLE_BYTES) if plain else enumerate(re.split("\r?\n|\r", file.text()), 1)
+    )
     for number, line in lines:
         if line.strip():
             try:
@@ -90,6 +92,7 @@ def _in_json(document: Json, line: int) -> Iterator[_Found | Unreadable]:
 
 def _coding(value: Json, line: int, path: str) -> _Found | Unreadable:
     for key in Coding._fields:
-        if not isinstance(text := value.get(key, ""), str) or _SURROGATE.search(text):
+        text = "" if value.get(key) is None and key != "code" else value[key]
+        if not isinstance(text, str) or _SURROGATE.search(text):
             return Unreadable(line, f"{path}.{key}", f"A {key} must be a string of text.")
     return (line, path, *map(value.get, Coding._fields))

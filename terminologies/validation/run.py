@@ -96,6 +96,8 @@ class Validation:
                     continue
                 for file in files:
                     yield from self._file(file, options)
+        if not (self.tally.codes or self.tally.unreadable_files or self.tally.verdicts):
+            raise NotecoderError("No codes were found, so nothing was checked.")
         for finding, count in self._repeated.items():
             yield Report(finding._replace(message=f"{finding.message} Codes: {count:,}."))
 
@@ -115,6 +117,8 @@ class Validation:
     def _file(self, file: File, options: TableOptions) -> Iterator[Report]:
         self.tally.files += 1
         try:
+            if not file.head().strip():
+                raise NotecoderError(f"{file.place}: is empty.")
             for batch in (
                 read_resources(file) if holds_resources(file) else read_lists(file, options)
             ):

@@ -20,6 +20,12 @@ def test_search(home, words, first):
     assert first in run(home, "terms", "search", *words).stdout.splitlines()[1]
 
 
+def test_a_terminal_that_lacks_a_letter_still_gets_the_term(home):
+    environment = os.environ | {"NOTECODER_HOME": str(home), "PYTHONIOENCODING": "ascii"}
+    shown = subprocess.check_output([COMMAND, "terms", "show", "H81.09"], env=environment)
+    assert rb"M\xe9ni\xe8re" in shown
+
+
 def test_show(home):
     shown = run(home, "terms", "show", "E11.9").stdout
     assert "parent: E11 Type 2 diabetes mellitus" in shown

@@ -1,5 +1,6 @@
 import datetime
 import json
+import unicodedata
 
 import openpyxl
 import pytest
@@ -45,6 +46,8 @@ def outcome(home, *arguments):
             3,
         ),
         (CLEAN.replace("\n", "\r"), "utf-8", 3),
+        (unicodedata.normalize("NFD", CLEAN.replace("'s d", "’s\u00a0d")), "utf-8", 3),
+        (f"```csv\n{CLEAN}```\n".replace("disease", "disease\0"), "utf-8", 4),
     ],
 )
 def test_a_list_as_people_save_it(tmp_path, edition_home, text, encoding, row):
@@ -82,6 +85,8 @@ def test_a_workbook_that_excel_has_damaged(tmp_path, edition_home):
         ),
         ("id,Dx1\n7,E11.9\n", ["--system", "icd10cm"], 2, "--code-column"),
         ("code\nE11.9\n", [], 2, "--system"),
+        ("", ["--system", "cvx"], 2, "is empty"),
+        ("system,code\n", [], 2, "nothing was checked"),
         ("code,concept id\nE11.9,7\n", ["--system", "icd10cm"], 2, "could each hold the codes"),
         ('code\nE11.9\n"I10\nI10\n', ["--system", "icd10cm"], 2, "row 3: a quote is not closed"),
         ("system,code\ncpt,1\ncpt,2\n", [], 1, "is not loaded. Codes: 2."),
@@ -92,7 +97,7 @@ def test_a_workbook_that_excel_has_damaged(tmp_path, edition_home):
 def test_lists_of_other_shapes(tmp_path, edition_home, text, options, status, said):
     (path := tmp_path / "codes.csv").write_text(text)
     result = run(edition_home, "validate", path, *options)
-    assert (result.exit_code, said in result.stdout) == (status, True), result.output
+    assert (result.exit_code, said in result.output) == (status, True), result.output
 
 
 def test_resources_and_a_bad_file_among_them(tmp_path, edition_home):
