@@ -67,6 +67,10 @@ class Catalog:
         if (packaged := self.shipped_store(name)) not in (None, in_use):
             yield packaged
 
+    def is_published(self, system: str) -> bool:
+        """Whether a publisher's list of this system's codes is here, which no table may replace."""
+        return system in SYSTEMS.values() or bool(self.registry.resource("CodeSystem", system))
+
     def names(self) -> list[str]:
         return list(dict.fromkeys([*SYSTEMS, *self.shelf.names()]))
 
@@ -104,9 +108,9 @@ class Catalog:
         """An expanded value set, to decode under. Codes that only group others are left out."""
         return Constraint([(self.wordings(p.store), p.mask & p.store.selectable) for p in parts])
 
-    def add_store(self, content: Content) -> Store:
-        """Build a store beside the earlier ones. It is not in use until `use` says so."""
-        return self._open(self.shelf.add(Store.build(content)))
+    def add_store(self, store: Store) -> Store:
+        """Save a store beside the earlier ones. It is not in use until `use` says so."""
+        return self._open(self.shelf.add(store))
 
     def use(self, store: Store) -> None:
         self.shelf.use(store.release.name, None if store.release.shipped else store.manifest.digest)

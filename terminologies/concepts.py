@@ -69,6 +69,8 @@ class Concept:
     #: False for a grouping that is not meant to be recorded.
     selectable: bool = True
     designations: tuple[Designation, ...] = ()
+    #: Names that the publisher has withdrawn. Old records still hold them.
+    former_terms: tuple[str, ...] = ()
     maps: tuple[MapTarget, ...] = ()
     #: A FHIR CodeSystem's properties, which have types and may repeat.
     fhir_properties: tuple[Json, ...] = ()
@@ -119,5 +121,5 @@ class Content:
     links: Iterable[Link] = ()
     #: What else the reader counted, to compare with the publisher's figures.
     counts: Mapping[str, int] = field(default_factory=dict)
-    #: True for a copy that came with other things. It never displaces a larger store.
+    #: True for a fragment, or a copy among other things. It never displaces a larger store.
     incidental: bool = False

@@ -1,5 +1,6 @@
 """What the columns of a user's table hold, by their headings."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,11 +28,28 @@ def column_of(cell: str) -> Column | None:
     name = heading(cell[:80])
     if name in _ROLES:
         return Column(_ROLES[name])
-    for ending, role in {"": CODE, **_AFTER_SYSTEM}.items():
-        if name.endswith(ending) and (system := known_system(name.removesuffix(ending))):
+    # "LOINC 2" is a second column of LOINC codes.
+    for spelling in dict.fromkeys((name, re.sub(r"(?<=[a-z]) ?\d$", "", name))):
+        if column := _of_system(spelling):
             # A row that says "LOINC" or gives an OID in its system column is no header.
-            return None if "/" in cell or name[:1].isdigit() else Column(role, system)
+            return None if "/" in cell or name[:1].isdigit() else column
     return None
+
+
+def _of_system(name: str) -> Column | None:
+    """Words may stand before the system's name, as in "Primary ICD-10-CM code"."""
+    words = name.split()
+    for start in range(len(words)):
+        for ending, role in {"": CODE, **_AFTER_SYSTEM}.items():
+            rest = " ".join(words[start:])
+            if rest.endswith(ending) and (system := known_system(rest.removesuffix(ending))):
+                return Column(role, system)
+    return None
+
+
+def may_hold_codes(cell: str) -> bool:
+    words = heading(cell[:80]).split()
+    return any(word in ("code", "codes", "dx") or known_system(word) for word in words)
 
 
 def header_score(cells: Sequence[str]) -> int:
@@ -41,4 +59,5 @@ def header_score(cells: Sequence[str]) -> int:
     plain = sum(column.system is None for column in columns)
     if not any(column.role == CODE for column in columns) or (has_data and not plain):
         return 0
-    return len(columns) + plain
+    # A title can name a system too, but has fewer cells than the header below it.
+    return len(columns) + plain + sum(bool(cell.strip()) for cell in cells)

@@ -159,6 +159,7 @@ class Store:
             aliases=extras.get("aliases", 0),
             selectable=bool(self.selectable[row]),
             designations=tuple(Designation(*each) for each in extras.get("designations", ())),
+            former_terms=tuple(extras.get("former_terms", ())),
             maps=tuple(MapTarget(*each) for each in extras.get("maps", ())),
             fhir_properties=tuple(extras.get("fhir_properties", ())),
         )
@@ -195,5 +196,5 @@ def _packed(value: Json) -> str:
 
 
 def _extras_of(concept: Concept) -> str:
-    names = ("aliases", "designations", "maps", "fhir_properties")
+    names = ("aliases", "designations", "former_terms", "maps", "fhir_properties")
     return _packed({name: value for name in names if (value := getattr(concept, name))})

@@ -34,6 +34,8 @@ class Table:
     #: None if no row is a header. Then `rows` starts at the top.
     header: list[str] | None
     rows: Iterator[Row]
+    #: How many rows above the header are not empty.
+    titles: int = 0
 
 
 def heading(cell: str) -> str:
@@ -108,7 +110,8 @@ def _table(place: str, rows: Iterator[Row], score: HeaderScore) -> Table:
     if not any(scores):
         return Table(place, None, chain(top, rows))
     at = scores.index(max(scores))
-    return Table(place, top[at][1], chain(top[at + 1 :], rows))
+    titles = sum(1 for _, cells in top[:at] if "".join(cells).strip())
+    return Table(place, top[at][1], chain(top[at + 1 :], rows), titles)
 
 
 def _sheets(content: bytes, place: str, score: HeaderScore) -> Iterator[Table]:

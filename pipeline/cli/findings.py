@@ -37,7 +37,9 @@ class Printer(ABC):
     def one(self, checked: Checked, reports: list[Report]) -> None:
         self.reports(reports)
         sound = all(report.finding.severity == INFORMATION for report in reports)
-        if checked.store is not None and (concept := checked.concept):
+        if checked.store is None and sound:
+            self.conclude(f"valid: {checked.coding.code} is in the value set.", Verdict.VALID)
+        elif checked.store is not None and (concept := checked.concept):
             name = f" '{concept.display}'" * (concept.display not in ("", concept.code))
             text = f"{concept.code}{name} is in {described(checked.store)}."
             self.conclude(
@@ -52,6 +54,7 @@ class Printer(ABC):
             "With findings": tally.flagged,
         }
         others = {
+            "Tested against the value set": tally.against_value_set,
             "Not checked, as their system is not loaded": tally.skipped,
             "Rows with no code": tally.rows_without_code,
             "Files that could not be read": tally.unreadable_files,

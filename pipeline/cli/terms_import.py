@@ -41,6 +41,9 @@ def import_release(
             help="Whether a code that the release lacks is unknown, or invalid.",
         ),
     ] = None,
+    value_set: Annotated[
+        str | None, typer.Option(help="Import a list of codes as the value set with this URL.")
+    ] = None,
 ) -> None:
     """Import a release. Later runs use it, and earlier versions stay beside it.
 
@@ -50,7 +53,7 @@ def import_release(
     from notecoder.terminologies.releases.importer import Options, import_paths
 
     with clear_errors(), progress_bar() as progress:
-        options = Options(version, system, dialect, partial)
+        options = Options(version, system, dialect, partial, value_set)
         imported = import_paths(Catalog(default_home()), paths, options, progress)
     _summarize(imported)
 
@@ -70,7 +73,8 @@ def fetch(
 
     home = default_home()
     with clear_errors(), progress_bar() as progress:
-        usual = urls_of(name.lower().replace("-", ""), date.today())
+        name = name.lower().replace("-", "")
+        usual = urls_of(name, date.today())
         files = [download(each, home / "cache" / "downloads", progress) for each in url or usual]
         try:
             imported = import_paths(Catalog(home), files, Options(version), progress)
@@ -78,6 +82,8 @@ def fetch(
             # The publisher's file changes under one name, so a whole download is never kept.
             for file in files:
                 shutil.rmtree(file.parent, ignore_errors=True)
+    if name not in (store.release.name for store in imported.stores):
+        imported.warnings.append(f"The download holds no release of {name}.")
     _summarize(imported)
 
 

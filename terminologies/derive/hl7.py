@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
+from notecoder.terminologies.code_systems import content_of
 from notecoder.terminologies.concepts import Json
 from notecoder.terminologies.derive.sources import Sources
 from notecoder.terminologies.library import entry_of
@@ -37,15 +38,28 @@ def r4_library(sources: Sources) -> list[Json]:
 def hl7_terminology_library(sources: Sources) -> list[Json]:
     """R4's copies of these code systems date from 2019, and lack the codes added since."""
     resources = _open_resources(sources.npm_package("hl7.terminology.r4"), ("CodeSystem",))
+    earlier = {each["url"]: each for each in _open_resources(sources.r4_package(), ("CodeSystem",))}
     return _with_index(
         [
-            {key: item for key, item in resource.items() if key != "copyright"}
+            _with_earlier_codes(resource, earlier.get(resource["url"]))
             for resource in resources
             if resource["url"].startswith("http://terminology.hl7.org/CodeSystem/")
             and "CC0" in resource.get("copyright", "CC0")
             and resource.get("concept")
         ]
     )
+
+
+def _with_earlier_codes(code_system: Json, earlier: Json) -> Json:
+    """A few of R4's codes were later dropped or respelt. They are still right in R4 resources."""
+    known = {concept.code for concept in content_of(code_system).concepts}
+    dropped = [
+        {"code": concept.code, "display": concept.display}
+        for concept in (content_of(earlier).concepts if earlier else ())
+        if concept.code not in known and concept.in_good_standing
+    ]
+    kept = {key: item for key, item in code_system.items() if key != "copyright"}
+    return kept | {"concept": code_system["concept"] + dropped}
 
 
 def _open_resources(package: Mapping[str, bytes], kinds: tuple[str, ...]) -> Iterator[Json]:

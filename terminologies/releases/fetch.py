@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import zipfile
 from datetime import date
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -47,7 +48,7 @@ def download(url: str, parent: Path, progress: Progress) -> Path:
     for _ in range(_ATTEMPTS):
         try:
             if target.exists() or _continue(url, shown, target, progress):
-                return target
+                return _with_suffix(target)
             cause = "the server sent another part than the one asked for"
         except (httpx.InvalidURL, httpx.UnsupportedProtocol):
             raise NotecoderError(f"{shown}: not an http or https URL.") from None
@@ -57,6 +58,12 @@ def download(url: str, parent: Path, progress: Progress) -> Path:
         f"{shown}: the download failed ({cause}). Run the command again to go on where it stopped. "
         "Behind a firewall, download the file elsewhere and run: notecoder terms import PATH"
     )
+
+
+def _with_suffix(target: Path) -> Path:
+    """Archives are known by their names, and a mirror's address may give none."""
+    unnamed = target.suffix.lower() != ".zip" and zipfile.is_zipfile(target)
+    return target.replace(target.with_name(f"{target.name}.zip")) if unnamed else target
 
 
 def _continue(url: str, shown: str, target: Path, progress: Progress) -> bool:

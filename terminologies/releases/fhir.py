@@ -85,7 +85,7 @@ def _imported(resources: list[Json], package: Json, job: Job) -> Iterator[Read]:
             continue
         if _needs_store(resource):
             content = _as_coder_needs(content_of(resource, source))
-            yield replace(content, incidental=len(resources) > 1)
+            yield replace(content, incidental=len(resources) > 1 or content.release.partial)
         elif resource["resourceType"] != "CodeSystem" or resource["url"] not in SYSTEMS.values():
             kept.append(resource)
     about = package or (kept[0] if len(kept) == 1 else {})

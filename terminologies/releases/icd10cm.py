@@ -6,6 +6,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from notecoder.terminologies.concepts import BILLABLE, PARENT, Concept, Content, Link, Release
+from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases.job import Job, Read
 from notecoder.terminologies.releases.source import File
 from notecoder.terminologies.releases.xml_files import parsed, root_name
@@ -28,10 +29,11 @@ def dotted(code: str) -> str:
 
 def read(job: Job) -> Iterator[Read]:
     by_year: dict[str | None, tuple[list[Concept], dict[str, int]]] = {}
-    indexes = []
+    indexes, taken = [], dict[str, File]()
     for file in job.files:
         if (root := root_name(file)) == "ICD10CM.tabular":
             tabular = parsed(file)
+            _require_first(taken, f"tabular list of {tabular.findtext('version')}", file)
             counts = {"tabular entries": sum(1 for _ in tabular.iter("diag"))}
             by_year[_year(tabular.findtext("version", ""))] = (
                 list(tabular_concepts(tabular)),
@@ -42,6 +44,7 @@ def read(job: Job) -> Iterator[Read]:
     for file in job.files:
         if _ORDER_NAME.fullmatch(file.name) or (file.named and _ORDER_ROW.match(file.head())):
             year = _year(file.name) or (next(iter(by_year)) if len(by_year) == 1 else None)
+            _require_first(taken, f"order file of {year}", file)
             listed, counts = by_year.get(year, ([], {}))
             by_year[year] = _with_notes(list(_ordered(file)), listed), counts
     for year in sorted(by_year, key=lambda year: year or ""):
@@ -51,6 +54,11 @@ def read(job: Job) -> Iterator[Read]:
         # The tables of drugs and of neoplasms share this root, and hold no phrases.
         if entries := [e for term in index.iter("mainTerm") for e in _index_entries(term, [])]:
             yield Synonyms(index.findtext("title", "").strip() or file.name, ICD10CM, entries)
+
+
+def _require_first(taken: dict[str, File], what: str, file: File) -> None:
+    if (first := taken.setdefault(what, file)) is not file:
+        raise NotecoderError(f"{first.place} and {file.place}: each is the {what}. Name one.")
 
 
 def content_of(

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from notecoder.terminologies.catalog import Catalog
@@ -23,13 +24,18 @@ from notecoder.terminologies.releases import (
     ucum,
 )
 from notecoder.terminologies.releases.job import Job, Read
-from notecoder.terminologies.releases.source import Progress, Unpacker, no_progress
+from notecoder.terminologies.releases.source import File, Progress, Unpacker, no_progress
 from notecoder.terminologies.store import ABSENT, Store
 from notecoder.terminologies.synonyms import Synonyms
 
 _READERS = (rf2, gps, rxnorm, loinc, icd10cm, cvx, ucum, omop, fhir)
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _CODES_NAMED = 5
+_NOTHING = (
+    "holds nothing to import. Notecoder reads SNOMED CT (RF2, Global Patient Set), RxNorm (RRF), "
+    "LOINC, ICD-10-CM, CVX, UCUM, OMOP tables, FHIR terminology as JSON, and tables with rows "
+    "of a code and a display or a synonym."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +45,8 @@ class Options:
     dialect: str | None = None
     #: Overrides what the reader concludes from the release's size.
     partial: bool | None = None
-    #: Where the files came from, if not from the paths named.
-    source: str | None = None
+    #: Makes a table a value set, with this URL.
+    value_set: str | None = None
 
 
 @dataclass
@@ -65,20 +71,28 @@ def import_paths(
     others: list[Resources | Synonyms] = []
     with ExitStack() as stack, _without_collection():
         unpacker = Unpacker(stack, progress)
+        files = {path: unpacker.files(path) for path in paths}
         job = Job(
-            files=[file for path in paths for file in unpacker.files(path)],
-            source=options.source or ", ".join(path.resolve().name for path in paths),
+            files=[file for found in files.values() for file in found],
+            source=", ".join(path.resolve().name for path in paths),
             note=imported.notes.append,
             warn=imported.warnings.append,
+            is_published=catalog.is_published,
             system=options.system and catalog.registry.system_named(options.system),
             dialect=options.dialect,
+            value_set=options.value_set,
         )
-        for read in _read(job, paths):
+        for read in _read(job, files):
             if isinstance(read, Content):
                 progress(f"Building the store of {read.release.name}", 0, None)
-                built.append((catalog.add_store(_as_told(read, options)), read.incidental))
+                built.append((Store.build(_as_told(read, options)), read.incidental))
             else:
                 others.append(read)
+        if options.version and len(built) > 1:
+            raise NotecoderError(
+                f"{job.source}: has {len(built)} releases, and --version fits one."
+            )
+        built = [(catalog.add_store(store), incidental) for store, incidental in built]
         for store, _ in built:
             progress(f"Indexing {store.release.name}", 0, None)
             catalog.wordings(store).prepare()
@@ -102,23 +116,23 @@ def _without_collection() -> Iterator[None]:
         gc.enable()
 
 
-def _read(job: Job, paths: Sequence[Path]) -> Iterator[Read]:
-    found = False
-    for reader in _READERS:
-        for read in reader.read(job):
-            found = True
-            yield read
-    tables = [] if found else [f for f in job.files if f.named or f.name.endswith(_TABLES)]
-    for file in tables:
-        for read in site.read(file, job):
-            found = True
-            yield read
-    if not found:
-        raise NotecoderError(
-            f"{', '.join(map(str, paths))}: holds nothing to import. Notecoder reads SNOMED CT "
-            "(RF2, Global Patient Set), RxNorm (RRF), LOINC, ICD-10-CM, CVX, UCUM, OMOP tables, "
-            "FHIR terminology as JSON, and tables with the columns code and display or synonym."
-        )
+def _read(job: Job, files: dict[Path, list[File]]) -> Iterator[Read]:
+    count = 0
+    for read in chain.from_iterable(reader.read(job) for reader in _READERS):
+        count += 1
+        yield read
+    idle = []
+    # A release's own tables are not a site's, so only paths that no reader took are tried.
+    for path in [path for path in files if not any(file.was_read for file in files[path])]:
+        tables = [file for file in files[path] if file.named or file.name.endswith(_TABLES)]
+        found = [read for file in tables for read in site.read(file, job)]
+        count += len(found)
+        idle += [] if found else [path]
+        yield from found
+    if not count:
+        raise NotecoderError(f"{', '.join(map(str, files))}: {_NOTHING}")
+    for path in idle:
+        job.warn(f"{path}: {_NOTHING}")
 
 
 def _as_told(content: Content, options: Options) -> Content:

@@ -78,7 +78,8 @@ def read(job: Job) -> Iterator[Content]:
 
 
 def _rows(job: Job, name: str, *required: str) -> Iterator[dict[str, str]]:
-    for file in job.named(name)[:1]:
+    # PanelsAndForms repeats some files, with only the rows that it needs.
+    for file in sorted(job.named(name), key=lambda file: -file.size)[:1]:
         yield from csv_rows(file, required)
 
 
@@ -122,7 +123,7 @@ def _other_names(job: Job) -> dict[str, list[Designation]]:
 
 
 def _accessories(job: Job, links: list[Link]) -> Iterator[Concept]:
-    """Parts, answers and answer lists, which are LOINC codes too. Adds their links."""
+    """Parts, groups, answers and answer lists, which are LOINC codes too. Adds their links."""
     hierarchy = ("componenthierarchybysystem.csv", "IMMEDIATE_PARENT", "CODE", "CODE_TEXT")
     for row in _rows(job, *hierarchy):
         links.append((row["code"], PARENT, row["immediate_parent"]))
@@ -131,6 +132,10 @@ def _accessories(job: Job, links: list[Link]) -> Iterator[Concept]:
     for row in _rows(job, "part.csv", "PartNumber", "PartName", "PartDisplayName", "Status"):
         names = (row["partdisplayname"], row["partname"])
         yield _named(row["partnumber"], PART, *names, active=row["status"] == "ACTIVE")
+    for row in _rows(job, "group.csv", "ParentGroupId", "GroupId", "Group", "Status"):
+        yield _named(row["groupid"], PART, row["group"], active=row["status"].lower() == "active")
+    for row in _rows(job, "parentgroup.csv", "ParentGroupId", "ParentGroup"):
+        yield _named(row["parentgroupid"], PART, row["parentgroup"])
     answers = ("AnswerListId", "AnswerListName", "AnswerStringId", "DisplayText")
     for row in _rows(job, "answerlist.csv", *answers):
         yield _named(row["answerlistid"], ANSWER_LIST, row["answerlistname"])

@@ -1,7 +1,7 @@
 """SNOMED CT in Release Format 2: an edition, with any extensions."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -19,6 +19,7 @@ from notecoder.terminologies.concepts import (
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases import snomed_names as ids
 from notecoder.terminologies.releases.job import Job
+from notecoder.terminologies.releases.rf2_edition import require_one_release_of_each, version_of
 from notecoder.terminologies.releases.rf2_files import Tables, name_of
 from notecoder.terminologies.systems import SNOMED, known_system
 
@@ -39,36 +40,42 @@ def read(job: Job) -> Iterator[Content]:
             f"{job.source}: has RF2 files, but no Snapshot or Full files of concepts and "
             "descriptions. A Delta, or a reference set alone, needs its edition named with it."
         )
-    active, modules = {}, Counter[str]()
-    for code, _, flag, module in tables.current("concept", ["moduleId"]):
+    require_one_release_of_each(tables, job)
+    active, modules = {}, dict[str, str]()
+    for code, date, flag, module in tables.current("concept", ["moduleId"]):
         active[code] = flag == "1"
-        modules[module] += 1
-    descriptions = _descriptions(tables, job.dialect)
+        modules[module] = max(date, modules.get(module, ""))
+    descriptions, withdrawn = _descriptions(tables, job.dialect)
 
     def name(code: str) -> str:
         return next((term for _, term, _, full in sorted(descriptions.get(code, [])) if full), "")
 
-    edition = _edition(tables, modules, {module: name(module) for module in modules}, active, job)
+    version = version_of(tables, modules, active.keys(), name, job)
     links = list(_links(tables, name))
     maps = _maps(tables, name)
     release = Release(
         name="snomed",
         system=SNOMED,
-        version=ids.version_uri(edition, max(each.date for each in tables.names("concept"))),
+        version=version,
         source=job.source,
         licence="SNOMED CT Affiliate Licence",
         partial=len(active) < WHOLE_FROM,
         title="SNOMED CT",
     )
     concepts = (
-        _concept(code, is_active, descriptions.pop(code, []), maps.get(code, []))
+        _concept(
+            code, is_active, descriptions.pop(code, []), withdrawn.pop(code, []), maps.get(code, [])
+        )
         for code, is_active in active.items()
     )
     counts = {f"{table}s": tables.counts[table] for table in ("description", "relationship")}
     yield Content(release, concepts, links, counts)
 
 
-def _descriptions(tables: Tables, dialect: str | None) -> dict[str, list[_Description]]:
+def _descriptions(
+    tables: Tables, dialect: str | None
+) -> tuple[dict[str, list[_Description]], dict[str, list[str]]]:
+    """For each concept: its active descriptions, and the terms of the others."""
     dialects = {ids.GB_ENGLISH: 2, ids.US_ENGLISH: 1} | ({dialect: 0} if dialect else {})
     preference: dict[str, int] = {}
     columns = ("refsetId", "referencedComponentId", "acceptabilityId")
@@ -79,6 +86,7 @@ def _descriptions(tables: Tables, dialect: str | None) -> dict[str, list[_Descri
     if dialect and 0 not in preference.values():
         raise NotecoderError(f"The release has no language reference set {dialect}.")
     found: dict[str, list[_Description]] = defaultdict(list)
+    withdrawn: dict[str, list[str]] = defaultdict(list)
     languages: dict[str, str] = {}
     rows = tables.current("description", ("conceptId", "languageCode", "typeId", "term"))
     for description, _, flag, code, language, kind, term in rows:
@@ -86,11 +94,17 @@ def _descriptions(tables: Tables, dialect: str | None) -> dict[str, list[_Descri
             place = preference.get(description, _NOT_PREFERRED)
             language = languages.setdefault(language, language)
             found[code].append((place, term, language, kind == ids.FULLY_SPECIFIED_NAME))
-    return found
+        elif term:
+            withdrawn[code].append(term)
+    return found, withdrawn
 
 
 def _concept(
-    code: str, active: bool, descriptions: list[_Description], maps: list[MapTarget]
+    code: str,
+    active: bool,
+    descriptions: list[_Description],
+    withdrawn: list[str],
+    maps: list[MapTarget],
 ) -> Concept:
     descriptions.sort(key=lambda each: (each[2] != "en", each))
     full_names = [ids.full_name_of(term, lang) for _, term, lang, full in descriptions if full]
@@ -107,26 +121,9 @@ def _concept(
         terms=terms,
         active=active,
         designations=(*full_names, *foreign),
+        former_terms=tuple(term for term in dict.fromkeys(withdrawn) if term not in terms),
         maps=tuple(maps),
     )
-
-
-def _edition(
-    tables: Tables, modules: Counter[str], names: dict[str, str], codes: dict[str, bool], job: Job
-) -> str:
-    """The module that depends on the most others, maps aside."""
-    needs: dict[str, set[str]] = defaultdict(set)
-    for module, needed in tables.active("dependency", ("moduleId", "referencedComponentId")):
-        needs[module].add(needed)
-    if missing := sorted(set().union(*needs.values()) - codes.keys()):
-        raise NotecoderError(
-            f"{job.source}: is an extension, and needs module {missing[0]}. Name it together "
-            "with the edition that it extends: notecoder terms import EDITION EXTENSION"
-        )
-    if all(name.namespace == "int" for name in tables.names("concept")):
-        return ids.CORE_MODULE
-    candidates = [module for module in modules if " map" not in names[module].lower()]
-    return max(candidates, key=lambda m: (len(needs[m]), modules[m]), default=ids.CORE_MODULE)
 
 
 def _links(tables: Tables, name: Callable[[str], str]) -> Iterator[Link]:

@@ -1,4 +1,4 @@
-"""A site's own tables: synonyms for standard codes, or local codes."""
+"""A site's own tables: synonyms for standard codes, local codes, or a value set."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,11 +13,13 @@ from notecoder.terminologies.headings import (
     column_of,
     header_score,
 )
+from notecoder.terminologies.library import Resources
 from notecoder.terminologies.releases.job import Job, Read
 from notecoder.terminologies.releases.source import File
 from notecoder.terminologies.synonyms import Synonyms
-from notecoder.terminologies.systems import SYSTEMS, is_absolute, known_system, store_name
+from notecoder.terminologies.systems import is_absolute, known_system, store_name
 from notecoder.terminologies.tables import Table, cell_text, read_tables
+from notecoder.terminologies.validation.forms import usual_spelling
 
 SITE_MAP = "urn:notecoder:map:site"
 _SYNONYM, _TARGET, _TARGET_SYSTEM = "synonym", "target code", "target system"
@@ -29,8 +31,15 @@ def read(file: File, job: Job) -> Iterator[Read]:
     for table in read_tables(file.read(), file.place, header_score):
         for row in _rows(table, job) if table.header else ():
             by_system[row[SYSTEM]].append(row)
+    if job.value_set and by_system:
+        yield _value_set(job.value_set, by_system, job)
+        return
     for system, rows in by_system.items():
-        if system in SYSTEMS.values() or not any(row.get(DISPLAY) for row in rows):
+        if job.is_published(system) or not any(row.get(DISPLAY) for row in rows):
+            if not any(_SYNONYM in row for row in rows):
+                job.note(
+                    f"{file.place}: taken as synonyms. To make a value set, add --value-set URL."
+                )
             entries = [(row[CODE], row.get(_SYNONYM) or row[DISPLAY]) for row in rows]
             yield Synonyms(file.path.name, system, entries)
         else:
@@ -49,8 +58,11 @@ def _roles(table: Table, job: Job) -> tuple[dict[str, int], _Row]:
         if system and role == CODE and _TARGET not in roles:
             code, named = (_TARGET, _TARGET_SYSTEM) if CODE in roles else (CODE, SYSTEM)
             roles[code], defaults[named] = at, system
-    if not roles.keys() & {DISPLAY, _SYNONYM}:
-        raise NotecoderError(f"{table.place}: has codes, but no column 'display' or 'synonym'.")
+    if not roles.keys() & {DISPLAY, _SYNONYM} and not job.value_set:
+        raise NotecoderError(
+            f"{table.place}: has codes, but no column 'display' or 'synonym'. "
+            "To make a value set of them, add --value-set URL."
+        )
     if SYSTEM not in roles and not defaults[SYSTEM]:
         raise NotecoderError(f"{table.place}: has no column 'system'. Name one with --system.")
     return roles, defaults
@@ -65,15 +77,15 @@ def _rows(table: Table, job: Job) -> Iterator[_Row]:
         row = defaults | {role: text for role, text in given.items() if text}
         for role in row.keys() & {SYSTEM, _TARGET_SYSTEM}:
             row[role] = known_system(row[role]) or row[role]
-        if fault := _fault(row):
+        if fault := _fault(row, needs_name=not job.value_set):
             job.warn(f"{table.place}, row {number}: left out, as {fault}.")
         else:
             yield row
 
 
-def _fault(row: _Row) -> str | None:
-    if CODE not in row or not row.keys() & {DISPLAY, _SYNONYM}:
-        return "it needs both a code and a name"
+def _fault(row: _Row, needs_name: bool) -> str | None:
+    if CODE not in row or (needs_name and not row.keys() & {DISPLAY, _SYNONYM}):
+        return "it needs both a code and a name" if needs_name else "it has no code"
     if not is_absolute(row[SYSTEM]):
         return f"the system '{row[SYSTEM]}' is neither a known name nor a URL"
     if row.get("status", "active").lower() not in STATUSES:
@@ -83,13 +95,32 @@ def _fault(row: _Row) -> str | None:
     return None
 
 
+def _value_set(url: str, by_system: dict[str, list[_Row]], job: Job) -> Resources:
+    if not is_absolute(url) or "|" in url:
+        raise NotecoderError(
+            f"A value set is named by a URL, such as urn:example:problems, not '{url}'."
+        )
+    include = [
+        {"system": system, "concept": [{"code": usual_spelling(system, row[CODE])} for row in rows]}
+        for system, rows in by_system.items()
+    ]
+    resource = {"resourceType": "ValueSet", "url": url, "status": "active"}
+    return Resources(
+        job.source, None, "Not stated", [{**resource, "compose": {"include": include}}]
+    )
+
+
 def _local_codes(system: str, rows: list[_Row], job: Job) -> Content:
     by_code: dict[str, list[_Row]] = defaultdict(list)
     for row in rows:
         by_code[row[CODE]].append(row)
-    release = Release(store_name(system), system, None, job.source, "The site's own", False)
+    # A table of a well-known system, such as CPT, is seldom all of it.
+    partial = known_system(system) is not None
+    release = Release(store_name(system), system, None, job.source, "Not stated", partial)
     links = [(row[CODE], PARENT, row["parent"]) for row in rows if "parent" in row]
-    return Content(release, [_concept(*item) for item in by_code.items()], links)
+    return Content(
+        release, [_concept(*item) for item in by_code.items()], links, incidental=partial
+    )
 
 
 def _concept(code: str, rows: list[_Row]) -> Concept:

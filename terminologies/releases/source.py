@@ -56,7 +56,7 @@ def readable(place: str) -> Iterator[None]:
         raise NotecoderError(f"{place}: cannot be read ({cause}).") from error
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class File:
     #: Its path, on through any archives.
     place: str
@@ -65,6 +65,8 @@ class File:
     progress: Progress
     #: Whether the user named this very file.
     named: bool = False
+    #: Whether a reader has gone beyond its head.
+    was_read: bool = False
 
     @property
     def path(self) -> PurePosixPath:
@@ -89,6 +91,7 @@ class File:
             return stream.read(4096).decode("utf-8-sig", errors="replace")
 
     def read(self) -> bytes:
+        self.was_read = True
         with self._open() as (_, stream):
             blocks, size = [], 0
             while block := stream.read(_BLOCK):
@@ -106,7 +109,7 @@ class File:
 
     def lines(self, longest: int = MAX_LINE_BYTES) -> Iterator[tuple[int, str]]:
         """The lines of a UTF-8 file that are not empty, with their numbers."""
-        number, size = 1, 0
+        number, size, self.was_read = 1, 0, True
         with self._open() as (raw, stream):
             while block := stream.read(_BLOCK):
                 block += stream.readline(longest + 1)

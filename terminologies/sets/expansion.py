@@ -1,5 +1,6 @@
 """Works out a ValueSet's compose rules."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
@@ -13,7 +14,7 @@ from notecoder.terminologies.sets.faults import CircularSetError, InvalidSetErro
 from notecoder.terminologies.sets.implicit import implicit_value_set
 from notecoder.terminologies.sets.members import Members, listed_members
 from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import UCUM, store_name
+from notecoder.terminologies.systems import SYSTEMS, UCUM, store_name
 
 MAX_NESTING = 50
 #: Members by system and version.
@@ -51,6 +52,7 @@ class Expansion:
 def find_value_set(registry: Registry, canonical: str, versions: Versions | None = None) -> Json:
     # ECL has bars of its own.
     url, _, version = (canonical, "", "") if "?fhir_vs" in canonical else canonical.partition("|")
+    url = f"urn:oid:{url}" if re.fullmatch(r"[\d.]+", url) else url
     version = version or (versions.default.get(url, "") if versions else "")
     found = registry.resource("ValueSet", url, version or None) or implicit_value_set(url)
     if found is None and versions and versions.substitute:
@@ -125,7 +127,11 @@ class _Expander:
         return self._nested[key]
 
     def _of_system(self, rule: Json) -> _Parts:
-        store = self._store(rule["system"], rule.get("version"))
+        system, version = rule["system"], rule.get("version")
+        # These do not reuse codes, so a list of codes holds in any of their versions.
+        if "concept" in rule and system in SYSTEMS.values():
+            version = version if self._registry.code_system(system, version) else None
+        store = self._store(system, version)
         lacks_codes = store.release.partial or store.release.system == UCUM
         if "concept" in rule:
             members = listed_members(store, rule["concept"], lacks_codes)
@@ -166,10 +172,13 @@ def _intersection(first: _Parts, second: _Parts) -> _Parts:
 
 
 def _rules_of_expansion(resource: Json) -> Iterator[Json]:
-    """Some publishers, such as VSAC, give a value set as an expansion alone."""
+    """Some publishers, such as VSAC, give a value set as an expansion alone.
+
+    The versions in it say what it was expanded with, and do not limit it.
+    """
     if "expansion" not in resource:
         raise InvalidSetError(f"The value set {resource.get('url', '')} has no definition.")
-    by_system: dict[tuple[str, str | None], list[Json]] = {}
+    by_system: dict[str, list[Json]] = {}
     pending, count = list(reversed(resource["expansion"].get("contains", []))), 0
     while pending:
         entry = pending.pop()
@@ -177,8 +186,8 @@ def _rules_of_expansion(resource: Json) -> Iterator[Json]:
         count += 1
         if "system" in entry and "code" in entry:
             listed = {key: entry[key] for key in ("code", "display") if key in entry}
-            by_system.setdefault((entry["system"], entry.get("version")), []).append(listed)
+            by_system.setdefault(entry["system"], []).append(listed)
     if count < resource["expansion"].get("total", 0):
         raise InvalidSetError(f"{resource.get('url', '')} is only one page of an expansion.")
-    for (system, version), concepts in by_system.items():
-        yield {"system": system, "concept": concepts} | ({"version": version} if version else {})
+    for system, concepts in by_system.items():
+        yield {"system": system, "concept": concepts}

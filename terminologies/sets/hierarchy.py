@@ -7,7 +7,7 @@ from notecoder.terminologies.concepts import MEMBER_OF, PARENT
 from notecoder.terminologies.links import IN
 from notecoder.terminologies.sets.faults import InvalidSetError, UnsupportedError
 from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import CVX, SYSTEMS, label
+from notecoder.terminologies.systems import ICD10CM, LOINC, SNOMED, label
 
 
 def described(store: Store) -> str:
@@ -21,7 +21,7 @@ def described(store: Store) -> str:
 def require_hierarchy(store: Store) -> None:
     """A flat code system has none. A flat copy of a deep one would give wrong answers."""
     release = store.release
-    if PARENT not in store.links.kinds and release.system in set(SYSTEMS.values()) - {CVX}:
+    if PARENT not in store.links.kinds and release.system in (SNOMED, LOINC, ICD10CM):
         raise UnsupportedError(
             f"This needs a hierarchy, and {described(store)} has none. "
             "Import the full release: notecoder terms import PATH"

@@ -30,6 +30,8 @@ class Batch(NamedTuple):
     versions: Sequence[str | None] = ()
     unreadable: Sequence[Unreadable] = ()
     rows_without_code: int = 0
+    #: Parts of a table that may hold codes, and that were not checked.
+    passed_over: Sequence[str] = ()
 
 
 def chunks(items: Iterator[_Item]) -> Iterator[list[_Item]]:

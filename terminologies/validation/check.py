@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from notecoder.terminologies import ucum
-from notecoder.terminologies.concepts import BILLABLE, STATUS, SUCCESSORS, Concept, Json
+from notecoder.terminologies.concepts import Concept, Json
 from notecoder.terminologies.registry import Registry, version_fits, version_key
 from notecoder.terminologies.sets.expansion import Expansion, Versions, expand
 from notecoder.terminologies.sets.hierarchy import described
 from notecoder.terminologies.sets.members import Members
 from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import CVX, UCUM, is_absolute, known_system, label
+from notecoder.terminologies.systems import UCUM, is_absolute, known_system
 from notecoder.terminologies.validation import forms
-from notecoder.terminologies.validation.damage import damage_to
+from notecoder.terminologies.validation.absence import explain_absence
 from notecoder.terminologies.validation.displays import display_finding
 from notecoder.terminologies.validation.findings import (
     ERROR,
@@ -23,6 +23,7 @@ from notecoder.terminologies.validation.findings import (
     Coding,
     Verdict,
 )
+from notecoder.terminologies.validation.status import check_status
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +50,10 @@ class Checker:
         if checked.store is not None:
             self._check_code(checked, checked.store)
         if checked.store is not None and checked.concept is not None:
-            _check_status(checked, checked.store, checked.concept)
+            check_status(checked, checked.store, checked.concept)
             release, languages = checked.store.release, self.rules.languages
-            if coding.display and not self._is_listed_display(checked):
+            # UCUM has no list of displays.
+            if coding.display and coding.system != UCUM and not self._is_listed_display(checked):
                 finding = display_finding(coding.display, checked.concept, release, languages)
                 checked.findings += [finding] if finding else []
         if self.rules.value_set is not None:
@@ -91,17 +93,17 @@ class Checker:
             checked.store = None if missing else best.store
             version = best.store.release.version if missing else version
         if checked.store is None:
-            self._explain_absence(checked, system, version)
+            self._explain_system(checked, system, version)
         elif not version_fits(version, checked.store.release.version):
             self._explain_version(checked, checked.store, system, version)
 
-    def _explain_absence(self, checked: Checked, system: str, version: str | None) -> None:
+    def _explain_system(self, checked: Checked, system: str, version: str | None) -> None:
         if (known := known_system(system)) not in (None, system):
             checked.add(
                 Verdict.WRONG_SYSTEM, ERROR, f"FHIR writes this system as {known}.", "system"
             )
             return
-        if self.registry.resource("ValueSet", system) is not None:
+        if (self.registry.resource("ValueSet", system) or {}).get("url") == system:
             checked.add(
                 Verdict.WRONG_SYSTEM, ERROR, f"{system} is a value set, not a system.", "system"
             )
@@ -111,7 +113,14 @@ class Checker:
                 Verdict.WRONG_SYSTEM, ERROR, f"The system '{system}' is not a URL.", "system"
             )
         name = f"Version {version} of {system}" if version else f"The code system {system}"
-        checked.add(Verdict.NOT_LOADED, ERROR, f"{name} is not loaded.", "system")
+        parts = self.parts(system, checked.coding.version)
+        if not self.registry.code_system(system) and any(
+            p.holds(checked.coding.code) for p in parts
+        ):
+            message = f"{name} is not loaded, but the value set lists the code."
+            checked.add(Verdict.LISTED_ONLY, INFORMATION, message, "system")
+        else:
+            checked.add(Verdict.NOT_LOADED, ERROR, f"{name} is not loaded.", "system")
 
     def _explain_version(
         self, checked: Checked, store: Store, system: str, version: str | None
@@ -121,7 +130,7 @@ class Checker:
             checked.add(Verdict.WRONG_VERSION, INFORMATION, message, "version")
             return
         if self.registry.code_system(system, version) is None:
-            self._explain_absence(checked, system, version)
+            self._explain_system(checked, system, version)
         message = f"The value set uses version {store.release.version} of {system}, not {version}."
         pinned = system in self.expansion(system, version).pinned
         checked.add(Verdict.WRONG_VERSION, ERROR if pinned else WARNING, message, "version")
@@ -143,7 +152,7 @@ class Checker:
             )
         else:
             spelt = forms.usual_spelling(system, code) if self.rules.any_spelling else code
-            _explain_unknown(checked, store, spelt)
+            explain_absence(checked, store, spelt)
 
     def _respelt(self, store: Store, code: str) -> Concept | None:
         if not store.release.case_sensitive:
@@ -207,51 +216,3 @@ def _check_unit(checked: Checked, store: Store) -> None:
         checked.add(Verdict.MALFORMED, ERROR, f"'{code}' is not UCUM: {fault}.")
     else:
         checked.concept = ucum.concept_of(code, store)
-
-
-def _explain_unknown(checked: Checked, store: Store, code: str) -> None:
-    system = store.release.system
-    if forms.is_expression(system, code):
-        checked.add(Verdict.UNKNOWN, WARNING, "Post-coordinated expressions are not checked.")
-    elif damage := damage_to(store, checked.coding.code):
-        advice = "Export the column again, as text."
-        checked.add(Verdict.DAMAGED, ERROR, f"'{checked.coding.code}': {damage.what}. {advice}")
-    elif fault := forms.malformation(system, code):
-        checked.add(Verdict.MALFORMED, ERROR, f"'{code}' is no {label(system)} code: {fault}.")
-    elif store.release.partial:
-        message = f"{code} is not in {described(store)}, which is partial. It may be valid."
-        checked.add(Verdict.UNKNOWN, WARNING, message)
-    else:
-        checked.add(Verdict.INVALID, ERROR, f"{code} is not in {described(store)}.")
-
-
-def successors(store: Store, code: str) -> list[tuple[str, Concept]]:
-    """The active concepts to use for an inactive one, each with the weakest link that led to it."""
-    row = store.row(code)
-    pending, seen = [] if row is None else [(0, row)], {row}
-    found: list[tuple[int, int]] = []
-    for weakest, row in pending:
-        for kind, other in store.links.of(row):
-            if kind in SUCCESSORS and other not in seen:
-                seen.add(other)
-                step = (max(weakest, SUCCESSORS.index(kind)), other)
-                (found if store.active[other] else pending).append(step)
-    return [(SUCCESSORS[weakest], store.concept(row)) for weakest, row in sorted(found)]
-
-
-def _check_status(checked: Checked, store: Store, concept: Concept) -> None:
-    status = concept.properties.get(STATUS, "").lower()
-    if not concept.active or concept.discouraged:
-        verdict = Verdict.DISCOURAGED if concept.active else Verdict.INACTIVE
-        message = f"{concept.code} is {status or 'inactive'}."
-        for kind, successor in successors(store, concept.code):
-            message += f" {kind.capitalize()}: {successor.code} '{successor.display}'."
-        if store.release.system == CVX and status in ("inactive", "non-us"):
-            message += " It may still record a dose given in the past."
-        checked.add(verdict, WARNING, message, None)
-    if concept.properties.get(BILLABLE) == "false":
-        checked.add(
-            Verdict.NOT_BILLABLE, WARNING, f"{concept.code} needs more characters for a claim."
-        )
-    elif concept.abstract:
-        checked.add(Verdict.ABSTRACT, WARNING, f"{concept.code} only groups other codes.")

@@ -74,11 +74,15 @@ def display_finding(
     right = (fitting or names)[0].value
     if _among(" ".join(display.split()), fitting):
         message = f"'{display}' differs in its spaces from '{right}'."
+    elif _plain(display) in map(_plain, concept.former_terms):
+        message = f"'{display}' is no longer a name of {concept.code}, which is '{right}'."
+        return Finding(Verdict.WRONG_DISPLAY, WARNING, message, "display")
     elif release.all_names:
         message = f"'{display}' is not a name of {concept.code}, which is '{right}'."
     else:
         message = (
-            f"{concept.code} is '{right}'. The store lacks synonyms, and '{display}' may be one."
+            f"{concept.code} is '{right}'. The store lacks the publisher's synonyms, "
+            f"so it cannot tell whether '{display}' is one."
         )
         return Finding(Verdict.WRONG_DISPLAY, WARNING, message, "display")
     return Finding(Verdict.WRONG_DISPLAY, ERROR, message, "display")

@@ -36,6 +36,8 @@ class Verdict(StrEnum):
     UNDECIDED = "membership-unknown"
     WRONG_SYSTEM = "wrong-system"
     NOT_LOADED = "system-not-loaded"
+    LISTED_ONLY = "listed-only"
+    NOT_CHECKED = "not-checked"
     WRONG_VERSION = "other-version"
     BARRED_VERSION = "version-not-allowed"
     NO_SYSTEM = "cannot-infer-system"
@@ -62,6 +64,8 @@ _ISSUE_TYPES: dict[Verdict, tuple[str, str | None]] = {
     Verdict.UNDECIDED: ("not-found", "not-found"),
     Verdict.WRONG_SYSTEM: ("invalid", "invalid-data"),
     Verdict.NOT_LOADED: ("not-found", "not-found"),
+    Verdict.LISTED_ONLY: ("not-found", "not-found"),
+    Verdict.NOT_CHECKED: ("incomplete", None),
     Verdict.WRONG_VERSION: ("invalid", "vs-invalid"),
     Verdict.BARRED_VERSION: ("exception", "version-error"),
     Verdict.NO_SYSTEM: ("not-found", "cannot-infer"),

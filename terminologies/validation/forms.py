@@ -12,7 +12,7 @@ _FORMS = {
     RXNORM: (r"[1-9]\d{0,7}", "up to 8 digits, and no leading zero"),
     CVX: (r"\d\d|[1-9]\d\d", "2 or 3 digits"),
     ICD10CM: (
-        r"[A-Z][0-9A-Z]{2}(?:\.[0-9A-Z]{1,4})?",
+        r"[A-Z](?:\d[0-9A-Z]|[A-Z]\d)(?:\.[0-9A-Z]{1,4})?",
         "a letter, 2 more characters, and up to 4 after a dot",
     ),
 }
@@ -39,15 +39,27 @@ def malformation(system: str, code: str) -> str | None:
 
 
 def usual_spelling(system: str, code: str) -> str:
-    """Claims leave out ICD-10-CM's dot, and people type in lower case."""
+    """Claims leave out ICD-10-CM's dot, people type lower case, and browsers copy `id |term|`."""
+    if system == SNOMED:
+        return re.sub(r"^(\d+) *\|[^|]*\|$", r"\1", code)
     if system == ICD10CM:
         bare = code.upper().removesuffix(".")
         return bare if len(bare) <= 3 or "." in bare else f"{bare[:3]}.{bare[3:]}"
     return re.sub("[‐‑‒–—−]", "-", code.upper()) if system == LOINC else code
 
 
+def namespace_of(sctid: str) -> str | None:
+    """The ids that an extension makes carry its number."""
+    return sctid[-10:-3] if sctid[-3:-2] == "1" and len(sctid) > 10 else None
+
+
 def is_expression(system: str, code: str) -> bool:
+    """Whether it has the outline of SNOMED CT's compositional grammar, and sound ids."""
+    bare = re.sub(r"\|[^|]*\||\s", "", code)
+    outline = re.sub(r'#[\d.+-]+|"[^"]*"', "value", bare)
     return (
         system == SNOMED
-        and re.match(r"\s*(===|<<<)?\s*\d{6,}\s*(\|[^|]*\|\s*)?[:+]", code) is not None
+        and re.fullmatch(r"(===|<<<)?\d+[:+]([\d:+=,{}()]|value)*(\d|value|[})])", outline)
+        is not None
+        and not any(malformation(SNOMED, each) for each in re.findall(r"\d+", outline))
     )

@@ -6,10 +6,21 @@ from itertools import compress
 from typing import NamedTuple
 
 from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.headings import CODE, DISPLAY, SYSTEM, Column, column_of, header_score
+from notecoder.terminologies.headings import (
+    CODE,
+    DISPLAY,
+    SYSTEM,
+    Column,
+    column_of,
+    header_score,
+    may_hold_codes,
+)
 from notecoder.terminologies.releases.source import File
 from notecoder.terminologies.tables import Row, Table, column_text, heading, read_tables
 from notecoder.terminologies.validation.batches import Batch, chunks
+
+#: More rows than this above a header may be data.
+_MOST_TITLES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +49,14 @@ def read_lists(file: File, options: TableOptions) -> Iterator[Batch]:
             f"{file.place}: no column is headed '{wanted}'. Name the column with --code-column, "
             "or for a bare list of codes name their system with --system."
         )
-    for table in [table for table in tables if table.header] or tables:
+    has_header = any(table.header for table in tables)
+    for table in tables:
+        if has_header and table.header is None:
+            if any("".join(cells).strip() for _, cells in table.rows):
+                yield Batch(table.place, True, passed_over=["this sheet, as it has no header"])
+            continue
         columns = _code_columns(table, options)
+        yield Batch(table.place, True, passed_over=list(_passed_over(table, columns, options)))
         for rows in chunks(table.rows):
             _require_one_column(table, rows)
             # Pasted tables repeat their header.
@@ -86,6 +103,15 @@ def _code_columns(table: Table, options: TableOptions) -> list[_CodeColumn]:
                 f"{table.place}: no column is headed 'system'. Name one with --system."
             )
     return found
+
+
+def _passed_over(table: Table, columns: list[_CodeColumn], options: TableOptions) -> Iterator[str]:
+    if table.titles > _MOST_TITLES:
+        yield f"the {table.titles} rows above the header"
+    used = {at for column in columns for at in column.positions}
+    for at, cell in enumerate(table.header or ()):
+        if at not in used and may_hold_codes(cell) and not options.code_column:
+            yield f"the column '{cell.strip()}'; to check it, give --code-column and --system"
 
 
 def _require_one_column(table: Table, rows: list[Row]) -> None:

@@ -78,7 +78,9 @@ def _in_json(document: Json, line: int) -> Iterator[_Found | Unreadable]:
         if isinstance(value, list):
             inner = [(item, f"{path}[{at}]", element, depth + 1) for at, item in enumerate(value)]
         elif isinstance(value, dict):
-            if "code" in value and ("system" in value or element in _CODING_ELEMENTS):
+            # An OperationDefinition has both keys too.
+            is_coding = "system" in value and "resourceType" not in value
+            if "code" in value and (is_coding or element in _CODING_ELEMENTS):
                 yield _coding(value, line, path.lstrip("."))
             inner = [
                 (item, f"{path}.{key}", key, depth + 1)

@@ -53,6 +53,7 @@ class Tally:
     #: Codes that have an error or a warning, or that could not be checked.
     flagged: int = 0
     skipped: int = 0
+    against_value_set: int = 0
     rows_without_code: int = 0
     verdicts: Counter[Verdict] = field(default_factory=Counter)
 
@@ -98,6 +99,13 @@ class Validation:
                     yield from self._file(file, options)
         if not (self.tally.codes or self.tally.unreadable_files or self.tally.verdicts):
             raise NotecoderError("No codes were found, so nothing was checked.")
+        if (
+            self._in_tables.rules.value_set
+            and self.tally.codes
+            and not self.tally.against_value_set
+        ):
+            self.tally.verdicts[Verdict.OUTSIDE] += 1
+            yield Report(Finding(Verdict.OUTSIDE, ERROR, "No code is of the value set's systems."))
         for finding, count in self._repeated.items():
             yield Report(finding._replace(message=f"{finding.message} Codes: {count:,}."))
 
@@ -129,6 +137,9 @@ class Validation:
     def _batch(self, batch: Batch) -> Iterator[Report]:
         self.tally.codes += len(batch.codes)
         self.tally.rows_without_code += batch.rows_without_code
+        for what in batch.passed_over:
+            finding = Finding(Verdict.NOT_CHECKED, INFORMATION, f"Not checked: {what}.", None)
+            yield Report(finding, batch.place)
         groups: dict[tuple[str | None, str | None], list[int]] = defaultdict(list)
         for at, key in enumerate(zip(batch.systems, batch.versions, strict=True)):
             groups[key].append(at)
@@ -151,10 +162,9 @@ class Validation:
     ) -> Iterator[tuple[int, list[Report]]]:
         system = self._system_named(system) if system and batch.is_table else system
         checker = self._in_tables if batch.is_table else self._for_resources(system, version)
-        codes, displays = (
-            [batch.codes[at] for at in members],
-            [batch.displays[at] for at in members],
-        )
+        codes = [batch.codes[at] for at in members]
+        displays = [batch.displays[at] for at in members]
+        self.tally.against_value_set += len(codes) * (checker.rules.value_set is not None)
         for at, checked in check_all(self._catalog, checker, system, version, codes, displays):
             if self._loaded_only and checked.has(Verdict.NOT_LOADED) and len(checked.findings) == 1:
                 self.tally.skipped += 1

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.releases.importer import Options, import_paths
+from notecoder.terminologies.releases.snomed_names import CORE_MODULE
 from support.rf2 import Package, sctid
 
 _NAMES = "root finding heart failure acute lung both old older gone subset replaced same map long"
@@ -28,9 +29,11 @@ def edition(form="Snapshot", date="20260101"):
     package.concept(SCT.long, "Ménière's disease", parents=[SCT.finding])
     for code, name in ((SCT.old, "Old"), (SCT.older, "Older"), (SCT.gone, "Gone")):
         package.concept(code, f"{name} heart failure", active=False)
+    package.describe(SCT.failure, "Dropsy", active=False)
     package.relate(SCT.gone, SCT.heart, active=False)
     package.relate(SCT.lung, SCT.heart, kind=SCT.root)
     for code, name in (
+        (CORE_MODULE, "Core module"),
         (SCT.subset, "A simple reference set"),
         (SCT.replaced, "REPLACED BY association reference set"),
         (SCT.same, "SAME AS association reference set"),

@@ -153,7 +153,11 @@ def test_an_empty_value_set_is_refused(catalog, random_model):
 def test_a_short_list_tells_concepts_with_one_term_apart(new_home, random_model):
     catalog, tokenizer = Catalog(new_home), random_model.tokenizer
     both = [Concept("b", "B", "", ("Common cold", "cold")), Concept("c", "C", "", ("cold",))]
-    catalog.use(catalog.add_store(Content(Release("cvx", "urn:test", None, "", "", True), both)))
+    catalog.use(
+        catalog.add_store(
+            Store.build(Content(Release("cvx", "urn:test", None, "", "", True), both))
+        )
+    )
     every = catalog.value_set("cvx")
     paths = every.tokens_of(every.meaning(meaning("Colds")), tokenizer)
     assert set(map(tokenizer.decode, paths)) == {b"Common cold", b"cold"}

@@ -6,8 +6,9 @@ from notecoder import NotecoderError
 from notecoder.finding.lexicon import Lexicon
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.systems import ICD10CM, SNOMED
-from notecoder.terminologies.validation.check import successors
+from notecoder.terminologies.validation.status import successors
 from notecoder.terminologies.words import meaning
+from support.commands import run
 from support.content import SCT, imported, saved
 
 
@@ -146,6 +147,29 @@ def test_a_sites_local_codes(tmp_path, new_home):
     assert store.folder.parent.parent == new_home / "terminologies"
     assert (store.lookup("007").maps[0].code, store.lookup("ALL").active) == ("1-8", False)
     assert store.links.of(store.row("007")) == [("parent", store.row("ALL"))]
+
+
+def test_a_list_as_a_value_set_and_not_as_its_code_systems(tmp_path, new_home):
+    table = tmp_path / "vsac.csv"
+    table.write_text("Code,Description,Code System\n1,One,CPT\nE119,Diabetes,ICD10CM\n")
+    assert imported(new_home, table, value_set="urn:oid:1.2.3").stores == []
+    asked = ("validate", "--value-set", "1.2.3", "--system", "icd10cm", "--code")
+    assert [run(new_home, *asked, code).exit_code for code in ("E11.9", "I10")] == [0, 1]
+    [cpt] = imported(new_home, table).stores
+    assert cpt.release.partial
+
+
+def test_a_table_or_a_fragment_hides_no_published_system(tmp_path, new_home):
+    gender = "http://hl7.org/fhir/administrative-gender"
+    (tmp_path / "a.csv").write_text(f"system,code,display\n{gender},male,Man\n")
+    (tmp_path / "b.txt").write_text("Dear reader")
+    fragment = {"resourceType": "CodeSystem", "url": SNOMED, "content": "fragment"}
+    saved(tmp_path / "c.json", fragment | {"concept": [{"code": SCT.lung}]})
+    result = imported(new_home, *(tmp_path / name for name in ("a.csv", "b.txt", "c.json")))
+    assert (len(result.synonyms), len(result.stores)) == (1, 1)
+    assert ["b.txt: holds nothing" in warning for warning in result.warnings] == [True]
+    assert Catalog(new_home).registry.code_system(gender).lookup("female")
+    assert Catalog(new_home).store("snomed").release.shipped
 
 
 def test_one_faulty_resource_loses_no_other(tmp_path, new_home):

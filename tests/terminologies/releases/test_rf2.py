@@ -8,7 +8,7 @@ from notecoder import NotecoderError
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.releases import snomed_names as ids
 from notecoder.terminologies.releases.rf2_files import _newest
-from notecoder.terminologies.validation.check import successors
+from notecoder.terminologies.validation.status import successors
 from support import shared
 from support.content import SCT, edition, imported
 from support.rf2 import Package, generated, sctid
@@ -66,7 +66,7 @@ def extension():
     package.row("concept", "", key=SCT.acute, active=False)
     package.describe(SCT.failure, "Cardiac failure", preferred=[dialect])
     package.describe(SCT.failure, "insuficiencia cardíaca", language="es")
-    package.row("dependency", SCT.root, SCT.root, "20260301", "20260101")
+    package.row("dependency", SCT.root, ids.CORE_MODULE, "20260301", "20260101")
     return package, module, dialect, own
 
 
@@ -94,6 +94,15 @@ def test_an_extension_with_its_edition(tmp_path, new_home):
 def test_what_cannot_stand_alone_is_refused(tmp_path, new_home, package, options, message):
     with pytest.raises(NotecoderError, match=message):
         imported(new_home, package.save(tmp_path / "package.zip"), **options)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"), [(extension()[0], "never released"), (edition(), "one at a time")]
+)
+def test_packages_that_do_not_belong_together(tmp_path, new_home, other, message):
+    paths = edition(date="20250101").save(tmp_path / "a.zip"), other.save(tmp_path / "b.zip")
+    with pytest.raises(NotecoderError, match=message):
+        imported(new_home, *paths)
 
 
 def test_a_row_cut_short_is_named(tmp_path, new_home):

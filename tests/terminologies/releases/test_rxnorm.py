@@ -5,7 +5,7 @@ import pytest
 
 from notecoder import NotecoderError
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.validation.check import successors
+from notecoder.terminologies.validation.status import successors
 from support import rrf_row
 from support.content import imported
 

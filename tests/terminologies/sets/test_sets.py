@@ -193,6 +193,11 @@ def test_a_partial_store_never_gives_a_wrong_answer(include, exclude, inner_incl
         assert answer == (code in expected) or (answer is None and code not in CODES[:4])
 
 
+def test_listed_codes_hold_in_whatever_version_is_loaded(catalog):
+    definition = value_set(include=[listed(ICD10CM, "E11.9") | {"version": "2019"}])
+    assert expand(catalog.registry, definition).missing == []
+
+
 def test_a_value_set_given_as_its_expansion(catalog):
     contains = [{"display": "Group", "contains": [{"system": "urn:elsewhere", "code": "x"}]}]
     definition = {"resourceType": "ValueSet", "expansion": {"contains": contains}}

@@ -19,6 +19,7 @@ from support.content import SCT
 from support.rf2 import sctid
 
 SWAPPED = SCT.failure[:2] + SCT.failure[3] + SCT.failure[2] + SCT.failure[4:]
+HL7, LANGUAGES = "http://terminology.hl7.org", "http://hl7.org/fhir/ValueSet/languages"
 HEART = f"{SNOMED}?fhir_vs=isa/{SCT.heart}"
 
 
@@ -41,6 +42,14 @@ HEART = f"{SNOMED}?fhir_vs=isa/{SCT.heart}"
         (("snomed", f"{SCT.lung}.0"), 1, "spreadsheet-damage", f"decimal.*{SCT.lung}"),
         (("snomed", f"{int(SCT.lung):,}"), 1, "spreadsheet-damage", f"separators.*{SCT.lung}"),
         (("snomed", f"{SCT.lung}:{SCT.root}={SCT.heart}"), 1, "unknown", "Post-coordinated"),
+        (("snomed", f"{SCT.lung}:garbage"), 1, "malformed", ""),
+        (("snomed", f"{SCT.lung} |Lung disease|"), 0, "respelt", ""),
+        (("snomed", sctid("11000999", "10")), 1, "unknown", "namespace 1000999"),
+        (("snomed", SCT.failure, "--display", "Dropsy"), 1, "wrong-display", "no longer"),
+        (("ucum", "mm[Hg]", "--display", "mmHg"), 0, "valid", ""),
+        (("icd10cm", "Diagnosis"), 1, "malformed", "'Diagnosis'"),
+        ((f"{HL7}/CodeSystem/adverse-event-seriousness", "Non-serious"), 0, "valid", ""),
+        (("urn:ietf:bcp:47", "en-US", "--value-set", LANGUAGES), 0, "listed-only", ""),
         (("snomed", "2160-0"), 1, "malformed", "loinc 2160-0 Creatinine"),
         (("loinc", "2160-1"), 1, "malformed", "mod-10.*2160-0"),
         (("loinc", "9999999-7"), 1, "unknown", "partial"),
@@ -71,7 +80,7 @@ def test_one_code(edition_home, arguments, status, verdict, said):
 def test_a_store_with_no_synonyms_does_not_call_a_display_wrong(catalog):
     checker, store = Checker(catalog.registry, Rules()), catalog.store("snomed")
     [finding] = checker.check(Coding(SNOMED, store.code(0), "Some other name")).findings
-    assert (finding.severity, "lacks synonyms" in finding.message) == ("warning", True)
+    assert (finding.severity, "cannot tell" in finding.message) == ("warning", True)
 
 
 @pytest.mark.parametrize("name", ["snomed", "loinc", "rxnorm", "cvx", "icd10cm"])

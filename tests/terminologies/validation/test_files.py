@@ -66,6 +66,7 @@ def test_a_workbook_that_excel_has_damaged(tmp_path, edition_home):
     sheet.append([float(SCT.long), datetime.date(2345, 7, 1), 3])
     workbook.save(path := tmp_path / "codes.xlsx")
     _, found, summary = outcome(edition_home, path)
+    assert found.pop(0) == ("not-checked", f"{path}, sheet Sheet")
     assert found == [
         ("spreadsheet-damage", f"{path}, sheet Codes, row 3, {column}")
         for column in ("SNOMED code", "LOINC", "CVX code")
@@ -84,6 +85,8 @@ def test_a_workbook_that_excel_has_damaged(tmp_path, edition_home):
             "no code: 1.",
         ),
         ("id,Dx1\n7,E11.9\n", ["--system", "icd10cm"], 2, "--code-column"),
+        ("Our LOINC\nLab LOINC,LOINC 2\n2160-0,2160-1\n", [], 1, "Codes: 2. Valid: 1."),
+        ("Code,LOINC\nBAD,2160-0\n", [], 0, "Not checked: the column 'Code'"),
         ("code\nE11.9\n", [], 2, "--system"),
         ("", ["--system", "cvx"], 2, "is empty"),
         ("system,code\n", [], 2, "nothing was checked"),
@@ -132,6 +135,13 @@ def test_resources_and_a_bad_file_among_them(tmp_path, edition_home):
             ("other-version",),
         ],
     )
+
+
+def test_a_value_set_that_no_code_was_tested_against_is_no_pass(tmp_path, edition_home):
+    resource = {"resourceType": "Flag", "code": {"coding": [{"system": LOINC, "code": "2160-0"}]}}
+    path = saved(tmp_path / "a.json", resource)
+    status, found, _ = outcome(edition_home, path, "--value-set", f"{SNOMED}?fhir_vs")
+    assert (status, found) == (1, [("outside-value-set",)])
 
 
 def test_our_own_bundles_are_valid(tmp_path, home, coder):
