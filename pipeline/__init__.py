@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from notecoder.bundles.coded_note import CodedNote
     from notecoder.coder import Coder
-    from notecoder.coding.facts import Fact, Quote, SetAside
+    from notecoder.coding.facts import Alternative, Fact, Quote, SetAside
     from notecoder.terminologies.errors import NotecoderError
 
-__all__ = ["CodedNote", "Coder", "Fact", "NotecoderError", "Quote", "SetAside"]
+__all__ = ["Alternative", "CodedNote", "Coder", "Fact", "NotecoderError", "Quote", "SetAside"]
 
 _MODULES = {
+    "Alternative": "coding.facts",
     "CodedNote": "bundles.coded_note",
     "Coder": "coder",
     "Fact": "coding.facts",

@@ -14,7 +14,9 @@ from notecoder.bundles.check import faults_of
 from notecoder.bundles.coded_note import CodedNote
 from notecoder.bundles.identity import Identity
 from notecoder.coding.bindings import bind
+from notecoder.coding.candidates import ShortList
 from notecoder.coding.decide import decide
+from notecoder.coding.diagnosis_codes import DiagnosisCodes
 from notecoder.coding.facts import SetAside
 from notecoder.coding.fill import Question, fill
 from notecoder.coding.link import link
@@ -58,6 +60,7 @@ class Coder:
         self._value_sets = dict(value_sets or {})
         self._bound = bind(self._value_sets, self._lexicon, self._catalog)
         self._codes = NamedCodes(self._lexicon)
+        self._diagnoses = DiagnosisCodes(self._catalog)
         self._engine = Engine(LanguageModel.load(str(model), installed_model(home, str(model))))
         self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
 
@@ -73,7 +76,7 @@ class Coder:
             ]
         with _timed(seconds, "link"):
             questions = [
-                Question(mention, decision, link(mention, self._lexicon, self._bound))
+                Question(mention, decision, self._link(mention))
                 for mention, decision in decided
                 if not isinstance(decision, str)
             ]
@@ -82,6 +85,7 @@ class Coder:
         with _timed(seconds, "merge"):
             drafts, outweighed = merge(drafts)
             aside += [_aside(mention, reason) for mention, reason in outweighed]
+            self._diagnoses.add_to(drafts)
         with _timed(seconds, "check"):
             for draft in drafts:
                 draft.doubts += faults_of(draft.resource, self._catalog)
@@ -96,6 +100,9 @@ class Coder:
             bundle_json=bundle_json,
             seconds=seconds,
         )
+
+    def _link(self, mention: Mention) -> ShortList:
+        return link(mention, self._lexicon, self._bound)
 
     def versions(self) -> dict[str, object]:
         """What this coder codes with, as `report.json` gives it."""

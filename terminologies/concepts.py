@@ -10,6 +10,8 @@ Json = Any
 LOOSE_TERMS = "loose terms"
 #: A property: "false" on a code that is valid, but too broad for a claim.
 BILLABLE = "billable"
+#: A property: on each line, a condition that ICD-10-CM does not allow beside this one.
+EXCLUDES_1 = "excludes1"
 #: Properties, in the publisher's words.
 DEFINITION, STATUS = "definition", "status"
 

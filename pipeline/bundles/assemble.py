@@ -52,6 +52,8 @@ def fact_of(draft: Draft, note: Note, identity: Identity) -> Fact:
         needs_review=bool(draft.doubts),
         review_reasons=tuple(dict.fromkeys(draft.doubts)),
         masked_probability=draft.masked,
+        icd10cm=draft.icd10cm,
+        alternatives=draft.alternatives,
     )
 
 

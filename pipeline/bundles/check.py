@@ -10,10 +10,10 @@ from notecoder.terminologies.systems import SYSTEMS, UCUM, store_name
 
 
 def faults_of(resource: Json, catalog: Catalog) -> list[str]:
-    return resource_faults(resource) + list(_code_faults(resource, catalog))
+    return resource_faults(resource) + list(code_faults(resource, catalog))
 
 
-def _code_faults(value: Json, catalog: Catalog) -> Iterator[str]:
+def code_faults(value: Json, catalog: Catalog) -> Iterator[str]:
     if isinstance(value, dict):
         system, code = value.get("system"), value.get("code")
         if isinstance(system, str) and isinstance(code, str):
@@ -21,7 +21,7 @@ def _code_faults(value: Json, catalog: Catalog) -> Iterator[str]:
         value = list(value.values())
     if isinstance(value, list):
         for item in value:
-            yield from _code_faults(item, catalog)
+            yield from code_faults(item, catalog)
 
 
 def _coding_faults(system: str, code: str, catalog: Catalog) -> Iterator[str]:

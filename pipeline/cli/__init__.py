@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from notecoder.cli.code import code
+from notecoder.cli.evaluate import evaluate
 from notecoder.cli.offline import doctor, install, pack
 from notecoder.cli.serve import serve
 from notecoder.cli.terms import terms
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 for command in (code, validate, serve, pack, install, doctor):
     app.command()(command)
+app.command("eval")(evaluate)
 app.add_typer(terms, name="terms")
 
 

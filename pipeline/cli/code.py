@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, new_table, rich_console, say, tell
+from notecoder.cli.options import Model, ValueSets, value_sets_of
 from notecoder.defaults import DEFAULT_MODEL, default_home
 
 if TYPE_CHECKING:
@@ -20,16 +21,8 @@ def code(
         list[Path], typer.Argument(help="Text files, or folders of them.", readable=False)
     ],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")],
-    model: Annotated[
-        str, typer.Option(help="A causal model's name on Hugging Face, or its folder.")
-    ] = DEFAULT_MODEL,
-    value_set: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="KIND=URL",
-            help="Limit problems, procedures, tests, drugs or vaccines to a value set.",
-        ),
-    ] = None,
+    model: Model = DEFAULT_MODEL,
+    value_set: ValueSets = None,
 ) -> None:
     """Code notes into one FHIR R4 Bundle each.
 
@@ -52,11 +45,10 @@ def code(
         elif done == total or done % max(1, total // _PROGRESS_LINES) == 0:
             say(f"Coding notes: {done}/{total}")
 
-    value_sets = dict(each.partition("=")[::2] for each in value_set or [])
     with clear_errors():
         say(f"Loading {model}. A first run also downloads it and indexes the terminologies.")
         try:
-            report = run_job(notes, out, model, default_home(), show, value_sets)
+            report = run_job(notes, out, model, default_home(), show, value_sets_of(value_set))
         finally:
             if messages.is_terminal:
                 bar.stop()

@@ -6,14 +6,13 @@ from typing import Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, tell
+from notecoder.cli.options import Model
 from notecoder.defaults import DEFAULT_MODEL, default_home
-
-_Model = Annotated[str, typer.Option(help="A causal model's name on Hugging Face, or its folder.")]
 
 
 def pack(
     archive: Annotated[Path, typer.Argument(help="The zip file to write.")],
-    model: _Model = DEFAULT_MODEL,
+    model: Model = DEFAULT_MODEL,
     revision: Annotated[
         str | None,
         typer.Option(help="The model's commit. By default, the one that this machine runs."),
@@ -41,7 +40,7 @@ def install(
         tell(f"To code with it, add: --model {packed.model}")
 
 
-def doctor(model: _Model = DEFAULT_MODEL) -> None:
+def doctor(model: Model = DEFAULT_MODEL) -> None:
     """Say what is present, and what to do about what isn't. Exit status 1 if any is missing."""
     from notecoder.offline.doctor import MISSING, examine
 

@@ -25,3 +25,5 @@ class ShortList:
     candidates: tuple[Candidate, ...] = ()
     #: Whether the one candidate is unmistakable, so that there is nothing to ask.
     settled: bool = False
+    #: Concepts with like names, for a reviewer. They may say more than the note, so none is chosen.
+    similar: tuple[Match, ...] = ()

@@ -11,6 +11,14 @@ class Quote(BaseModel, frozen=True, hide_input_in_errors=True):
     end: int
 
 
+class Alternative(BaseModel, frozen=True):
+    """A code that a reviewer might choose in place of a fact's own."""
+
+    system: str
+    code: str
+    display: str
+
+
 class Fact(BaseModel, frozen=True, hide_input_in_errors=True):
     """One resource that the note's text gave rise to."""
 
@@ -37,6 +45,10 @@ class Fact(BaseModel, frozen=True, hide_input_in_errors=True):
     review_reasons: tuple[str, ...]
     #: The share of the model's probability that fell outside the allowed terms, if it was asked.
     masked_probability: float | None
+    #: For a Condition that is not refuted or suspected: a billable code, as a suggestion.
+    icd10cm: str | None = None
+    #: The next best codes, the likeliest first.
+    alternatives: tuple[Alternative, ...] = ()
 
 
 class SetAside(BaseModel, frozen=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 from notecoder.coding.candidates import ShortList
 from notecoder.coding.decide import Decision
 from notecoder.coding.evidence import CONCEPT, Visit, evidence_for
+from notecoder.coding.facts import Alternative
 from notecoder.coding.named_codes import NamedCodes, coding_of
 from notecoder.decoding.engine import Engine, Request
 from notecoder.decoding.vocabulary import Pick, Vocabulary
@@ -22,6 +23,7 @@ NO_MATCH = "no match"
 #: Set on the training part of BC5CDR by `benchmarks/linking.py`.
 NO_MATCH_PRIOR, MODEL_WEIGHT = -7.5, 0.5
 _SURE_ENOUGH = 0.8
+_MOST_ALTERNATIVES = 4
 #: Words of the sentence that the model reads on each side of the mention.
 _WORDS_AROUND = 8
 _LONGEST_PROMPT = 300
@@ -47,6 +49,8 @@ class Draft:
     confidence: float
     doubts: list[str]
     masked: float | None
+    alternatives: tuple[Alternative, ...] = ()
+    icd10cm: str | None = None
     other_mentions: list[Mention] = field(default_factory=list)
 
 
@@ -141,4 +145,14 @@ def _draft(question: Question, resource: Json, pick: Pick) -> Draft:
         confidence,
         list(filter(None, doubts)),
         pick.masked,
+        _alternatives(short_list, pick),
+    )
+
+
+def _alternatives(short_list: ShortList, pick: Pick) -> tuple[Alternative, ...]:
+    others = [each.match for at, each in enumerate(short_list.candidates) if at != pick.entry]
+    system = short_list.value_set.store.release.system
+    return tuple(
+        Alternative(system=system, code=match.concept.code, display=match.concept.display)
+        for match in (*others, *short_list.similar)[:_MOST_ALTERNATIVES]
     )

@@ -8,6 +8,7 @@ from notecoder.finding.allergies import find_allergies
 from notecoder.finding.clinical_phrases import find_clinical_phrases
 from notecoder.finding.context import Action, Certainty, Context
 from notecoder.finding.dates import read_when
+from notecoder.finding.definitions import Definitions, definitions_in, find_defined
 from notecoder.finding.drugs import find_drugs, find_unknown_drugs
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.look_back import context_of
@@ -24,11 +25,12 @@ from notecoder.finding.vaccines import find_vaccines
 def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
     sentences = list(split_sentences(note))
     tables = {header: find_table(header, row, lexicon) for header, row in pairwise(sentences)}
+    definitions = definitions_in(sentences, lambda sentence: _find_in(sentence, lexicon, {}))
     closing: dict[Sentence | None, Context] = {}
     mentions: list[Mention] = []
     before: Sentence | None = None
     for sentence in sentences:
-        found = tables.get(sentence) or _find_in(sentence, lexicon)
+        found = tables.get(sentence) or _find_in(sentence, lexicon, definitions)
         scopes = Scopes(sentence, _places(found), closing.get(sentence.intro))
         closing[sentence] = scopes.closing
         for mention in found:
@@ -41,7 +43,7 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
     return mentions
 
 
-def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
+def _find_in(sentence: Sentence, lexicon: Lexicon, definitions: Definitions) -> list[Mention]:
     """Words go to the first finder that wants them, so the narrowest finders come first."""
     found = find_allergies(sentence, lexicon)
     taken = _places(found)
@@ -52,9 +54,11 @@ def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
     ]
     measured = find_measurements(sentence, _places(found), lexicon)
     found += [mention for mention in measured if _has_value(mention)]
-    found += find_drugs(sentence, _places(found), lexicon)
-    found += find_clinical_phrases(sentence, _places(found), lexicon)
-    found += find_unknown_drugs(sentence, _places(found + measured))
+    defined, short_forms = find_defined(sentence, definitions, _places(found))
+    found += defined
+    found += find_drugs(sentence, _places(found) | short_forms, lexicon)
+    found += find_clinical_phrases(sentence, _places(found) | short_forms, lexicon)
+    found += find_unknown_drugs(sentence, _places(found + measured) | short_forms)
     # A test's bare name may be part of something else, as in "vitamin B12 deficiency".
     taken = _places(found)
     return found + [

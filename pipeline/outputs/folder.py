@@ -15,7 +15,7 @@ from notecoder.terminologies.files import write_whole
 
 COLUMNS = (
     "note", "resource_type", "system", "code", "display", "status", "quote", "start", "end",
-    "confidence", "needs_review", "review_reasons", "detail", "reference",
+    "confidence", "needs_review", "review_reasons", "detail", "reference", "icd10cm",
 )  # fmt: skip
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -36,7 +36,7 @@ class OutputFolder:
                 "needs_review": str(fact.needs_review).lower(),
                 "review_reasons": "; ".join(fact.review_reasons),
             }
-            self._table.writerow(_as_text(cells[column]) for column in COLUMNS)
+            self._table.writerow(as_text(cells[column]) for column in COLUMNS)
         self.report.add(coded)
         self._earlier.discard(coded.note_id)
 
@@ -70,6 +70,6 @@ def open_output(path: Path) -> Iterator[OutputFolder]:
             partial.unlink(missing_ok=True)
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

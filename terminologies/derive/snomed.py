@@ -31,6 +31,10 @@ class Entry(NamedTuple):
     kinds: tuple[str, ...]
 
 
+def is_synonym(name: str) -> bool:
+    return not _NOT_A_SYNONYM.search(name)
+
+
 def derive_snomed(sources: Sources) -> Content:
     value_set = sources.npm_package("hl7.terminology.r4")["package/ValueSet-snomed-intl-gps.json"]
     [included] = json.loads(value_set)["compose"]["include"]
@@ -61,7 +65,7 @@ def _with_synonyms(concepts: list[Concept], entries: list[Entry]) -> list[Concep
     #: For each meaning and each code, how firmly each source ties the two.
     votes: dict[frozenset[str], dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     for entry in entries:
-        names = [name for name in entry.names if not _NOT_A_SYNONYM.search(name)]
+        names = list(filter(is_synonym, entry.names))
         targets = _targets(entry, names, named, by_code)
         for target, confirmed in targets:
             referred = len(targets) == 1 and target.code in entry.codes

@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from notecoder.terminologies.concepts import BILLABLE, PARENT, Concept, Content, Link, Release
+from notecoder.terminologies.concepts import (
+    BILLABLE,
+    EXCLUDES_1,
+    PARENT,
+    Concept,
+    Content,
+    Link,
+    Release,
+)
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases.job import Job, Read
 from notecoder.terminologies.releases.source import File
@@ -15,7 +23,6 @@ from notecoder.terminologies.systems import ICD10CM
 
 #: Each year's list has had more codes than this.
 WHOLE_FROM = 90_000
-EXCLUDES_1 = "excludes1"
 # Order number, code with no dot, billable flag, then the short and long names, in fixed columns.
 _ORDER_ROW = re.compile(r"\d{5} ([A-Z][0-9A-Z ]{6}) ([01]) (.{60}) (.+)")
 _ORDER_NAME = re.compile(r"icd10cm[-_]order[-_](?!addenda).*\.txt")
@@ -137,7 +144,7 @@ def _entries(entry: Element, sevenths: dict[str, str], notes: list[str]) -> Iter
     notes = notes + _notes(entry, "notes")
     children = entry.findall("diag")
     if code and name:
-        names = [name, *_notes(entry, "inclusionTerm")]
+        names = [name, *_notes(entry, "inclusionTerm"), *_notes(entry, "includes")]
         concept = _concept(code, names, not children and not sevenths)
         excluded = {EXCLUDES_1: "\n".join(_notes(entry, EXCLUDES_1))}
         yield (

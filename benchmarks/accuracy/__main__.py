@@ -1,0 +1,71 @@
+"""Accuracy on public corpora and on model-labelled visit notes, beside peers.
+
+python benchmarks/accuracy [STEP...] [--tuning] [--model NAME]
+"""
+
+import argparse
+from dataclasses import dataclass
+from functools import cached_property
+
+import codiesp
+import context
+import details
+import linking
+import visits
+
+from notecoder import Coder
+from notecoder.defaults import DEFAULT_MODEL, default_home
+from notecoder.finding.lexicon import Lexicon
+from notecoder.terminologies.catalog import Catalog
+
+STEPS = {
+    "negation": context.run,
+    "diseases": linking.run_diseases,
+    "names": linking.run_names,
+    "values": details.run_values,
+    "dosages": details.run_dosages,
+    "codiesp": codiesp.run,
+    "visits": visits.run,
+    "peers": visits.run_peers,
+    "arms": visits.run_arms,
+}
+
+
+@dataclass
+class Setting:
+    tuning: bool
+    model: str
+
+    @cached_property
+    def catalog(self):
+        return Catalog(default_home())
+
+    @cached_property
+    def lexicon(self):
+        return Lexicon(self.catalog)
+
+    @cached_property
+    def coder(self):
+        return Coder(self.model)
+
+    def error(self, *parts):
+        """Errors in the reported parts are never shown, so that nothing is tuned on them."""
+        if self.tuning:
+            print("   ", " ".join(" ".join(map(str, parts)).split()))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("steps", nargs="*", help=", ".join(STEPS))
+    parser.add_argument(
+        "--tuning", action="store_true", help="score the tuning parts, and list errors"
+    )
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    arguments = parser.parse_args()
+    setting = Setting(arguments.tuning, arguments.model)
+    for step in arguments.steps or STEPS:
+        print(f"\n{step}")
+        STEPS[step](setting)
+
+
+main()

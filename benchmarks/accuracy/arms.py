@@ -1,0 +1,152 @@
+"""Ways for one model to write a fact's code, from no constraint to the whole pipeline."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
+
+import torch
+
+from notecoder.coding.fill import PREFIX
+from notecoder.decoding.engine import Request
+from notecoder.decoding.vocabulary import Vocabulary
+from notecoder.evaluation.run import found_claims
+from notecoder.profiles.grammar import Grammar, Member, Object, Pattern, Slot
+from notecoder.terminologies.words import meaning
+
+_MOST_TOKENS = 24
+
+
+def _pipeline(setting, note, faults):
+    errors = Counter()
+    claims = found_claims(setting.coder.code(note.text), setting.catalog, errors)
+    faults.update(
+        {
+            "facts": len(claims),
+            "parse": errors["invalid resources"],
+            "code": errors["invalid codes"],
+        }
+    )
+    return claims
+
+
+def _without_model(setting, note, faults):
+    link = setting.coder._link
+
+    def by_priors(mention):
+        short_list = link(mention)
+        return replace(
+            short_list, candidates=short_list.candidates[:1], settled=bool(short_list.candidates)
+        )
+
+    with patch.object(setting.coder, "_link", by_priors):
+        return _pipeline(setting, note, faults)
+
+
+def _value_set(lexicon, claim):
+    by_kind = {
+        "problem": lexicon.problems,
+        "allergy": lexicon.allergens,
+        "drug": lexicon.drugs,
+        "observation": lexicon.tests,
+    }
+    return (
+        lexicon.vaccines
+        if claim.resource_type == "Immunization"
+        else by_kind.get(claim.kind, lexicon.procedures)
+    )
+
+
+def _examples(lexicon):
+    """The pipeline's own examples, with ids in place of terms."""
+    for line in PREFIX.splitlines():
+        if line.startswith("{") and "no match" not in line:
+            concept = json.loads(line)["code"]
+            sets = (lexicon.problems, lexicon.procedures)
+            code = next(
+                m.concept.code for each in sets for m in each.meaning(meaning(concept["coding"][0]))
+            )
+            yield concept["text"], concept["coding"][0], code
+
+
+def _rewritten(write, by_term, setting, note, faults):
+    claims = _without_model(setting, note, Counter())
+    prefix = "Each clinical phrase is followed by its standard code.\n\n" + "".join(
+        f'Phrase: {text}\n{{"code":"{term if by_term else code}"}}\n\n'
+        for text, term, code in _examples(setting.lexicon)
+    )
+    asked = [
+        (f"Phrase: {note.text[slice(*claim.spans[0])]}\n", _value_set(setting.lexicon, claim))
+        for claim in claims
+    ]
+    rewritten = []
+    for claim, (_, value_set), code in zip(
+        claims, asked, write(setting.coder._engine, prefix, asked), strict=True
+    ):
+        row = value_set.store.row(code or "")
+        faults.update(
+            {
+                "facts": 1,
+                "parse": code is None,
+                "code": code is not None and (row is None or not value_set.members[row]),
+            }
+        )
+        rewritten.append(replace(claim, codes=((value_set.store.release.system, code or "?"),)))
+    return rewritten
+
+
+def _freely(engine, prefix, asked):
+    for prompt, _ in asked:
+        tokens = torch.tensor([engine.model.tokenizer.encode(prefix + prompt)])
+        source = engine.model.tokenizer._source
+        written = engine.model.network.generate(
+            tokens,
+            attention_mask=torch.ones_like(tokens),
+            max_new_tokens=_MOST_TOKENS,
+            do_sample=False,
+            stop_strings="\n",
+            tokenizer=source,
+        )
+        try:
+            yield str(
+                json.loads(source.decode(written[0, tokens.shape[1] :], skip_special_tokens=True))[
+                    "code"
+                ]
+            )
+        except (ValueError, KeyError, TypeError):
+            yield None
+
+
+def _constrained(slot, engine, prefix, asked):
+    requests = []
+    for prompt, value_set in asked:
+        node, vocabularies = slot(value_set, engine.model.tokenizer)
+        requests.append(
+            Request(prompt, Grammar(Object((Member("code", {"code": node}, True),))), vocabularies)
+        )
+    return [each.value["code"] for each in engine.decode(prefix, requests)]
+
+
+def _any_code(value_set, tokenizer):
+    return Pattern(r"[A-Za-z0-9.-]+", max_length=18), {}
+
+
+def _in_trie(kind, value_set, tokenizer):
+    trie = getattr(value_set.constraint, kind)(tokenizer)
+    return Slot("code"), {"code": Vocabulary(trie, value_set.store.code)}
+
+
+ARMS = {
+    "prompt only": partial(_rewritten, _freely, False),
+    "JSON grammar": partial(_rewritten, partial(_constrained, _any_code), False),
+    "grammar and id trie": partial(
+        _rewritten, partial(_constrained, partial(_in_trie, "code_trie")), False
+    ),
+    "grammar and term trie": partial(
+        _rewritten, partial(_constrained, partial(_in_trie, "term_trie")), True
+    ),
+    "pipeline, no causal model": _without_model,
+    "full pipeline": _pipeline,
+}
+FAST = tuple(ARMS)[-2:]

@@ -1,0 +1,113 @@
+"""Suggests ICD-10-CM codes for Conditions, by the outpatient rule: none for what is only suspected."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, permutations
+
+from notecoder.coding.fill import Draft
+from notecoder.coding.icd_names import IcdNames, default_under
+from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS, Meaning
+from notecoder.coding.named_codes import coding_of
+from notecoder.finding.word_classes import VAGUE_HEADS
+from notecoder.terminologies.catalog import Catalog
+from notecoder.terminologies.concepts import EXCLUDES_1, LOOSE_TERMS, Concept
+from notecoder.terminologies.store import Store
+from notecoder.terminologies.systems import ICD10CM
+from notecoder.terminologies.words import meaning
+
+_CODED_STATUSES = ("active", "history")
+_MOST_WORDS = 8
+_REFERENCE = re.compile(
+    r"([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?)\.?-?(?:\s?-\s?([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?))?"
+)
+
+
+class DiagnosisCodes:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._store = catalog.store("icd10cm")
+
+    @cached_property
+    def _names(self) -> IcdNames:
+        return IcdNames(self._catalog.wordings(self._store))
+
+    def add_to(self, drafts: Sequence[Draft]) -> None:
+        coded: list[tuple[Draft, Concept]] = []
+        for draft in drafts:
+            decision = draft.decision
+            if decision.resource_type != "Condition" or decision.status not in _CODED_STATUSES:
+                continue
+            code = next(filter(None, self._codes_for(draft)), None)
+            if code and (concept := self._store.lookup(code)):
+                draft.icd10cm = code
+                draft.resource["code"].setdefault("coding", []).append(
+                    coding_of(concept, self._store.release)
+                )
+                coded.append((draft, concept))
+        excluded = {
+            concept.code: list(_excluded_by(self._store, concept.code)) for _, concept in coded
+        }
+        for (one, first), (other, second) in permutations(coded, 2):
+            if first.code != second.code and any(
+                _covers(each, second.code) for each in excluded[first.code]
+            ):
+                doubt = f"ICD-10-CM excludes {second.code} beside {first.code} (Excludes1)"
+                one.doubts.append(doubt)
+                other.doubts.append(doubt)
+
+    def _codes_for(self, draft: Draft) -> Iterator[str | None]:
+        """The most specific first. None of them says more than the note does."""
+        mention = draft.mention
+        if len(mention.readings) > 1 and draft.coding is None:
+            return
+        said = meaning(mention.readings[0]) if len(mention.readings) == 1 else frozenset()
+        yield self._names.code_for(said)
+        if concept := self._concept_of(draft):
+            loose = concept.properties.get(LOOSE_TERMS, "").split("|")
+            names = [meaning(term) for term in concept.terms if term not in loose]
+            for extra in dict.fromkeys((draft.lost | said & SIDE_WORDS, draft.lost)):
+                yield from (self._names.code_for(name | extra) for name in names if extra)
+            yield from map(self._names.code_for, _broader(said, mention.head, said - INCIDENTAL))
+            yield from self._mapped(concept)
+            yield from (self._names.code_for(name) for name in names if not draft.lost & SITE_WORDS)
+        yield from map(self._names.code_for, _broader(said, mention.head, frozenset()))
+
+    def _concept_of(self, draft: Draft) -> Concept | None:
+        snomed = self._catalog.store("snomed")
+        row = snomed.row(draft.coding["code"]) if draft.coding else None
+        return None if row is None else self._catalog.wordings(snomed).concept(row)
+
+    def _mapped(self, concept: Concept) -> Iterator[str]:
+        """The release's own map, where its first group has one target that always applies."""
+        targets = [
+            t for t in concept.maps if t.system == ICD10CM and t.advice.startswith("group 1:")
+        ]
+        for target in (each for each in targets if each.advice.startswith("group 1: ALWAYS")):
+            row = self._store.row(target.code.rstrip("?X."))
+            if row is not None and (billable := default_under(self._store, row)) is not None:
+                yield self._store.code(billable)
+
+
+def _broader(said: Meaning, head: Meaning, kept: Meaning) -> Iterator[Meaning]:
+    needed = kept | (head & said or said - INCIDENTAL)
+    optional = sorted(said - needed, key=lambda word: (word in INCIDENTAL, word))[:_MOST_WORDS]
+    # Without its "non", a name means the opposite.
+    for size in range(len(optional) - 1, -1, -1):
+        for words in map(needed.union, combinations(optional, size)):
+            if "non" not in said - words and not words <= VAGUE_HEADS | SITE_WORDS:
+                yield words
+
+
+def _excluded_by(store: Store, code: str) -> Iterator[tuple[str, str]]:
+    """Ranges of codes, from the notes of a code and of those above it."""
+    for above in filter(None, (store.lookup(code[:end]) for end in range(3, len(code) + 1))):
+        for references in re.findall(r"\(([^()]*)\)", above.properties.get(EXCLUDES_1, "")):
+            # Such a note is about some codes of the range only.
+            if "with" not in references:
+                yield from ((low, high or low) for low, high in _REFERENCE.findall(references))
+
+
+def _covers(span: tuple[str, str], code: str) -> bool:
+    low, high = span
+    return low <= code and code[: len(high)] <= high

@@ -1,0 +1,1 @@
+"""Scores coded notes against labelled ones."""
