@@ -15,6 +15,7 @@ from notecoder.bundles.coded_note import CodedNote
 from notecoder.bundles.identity import Identity
 from notecoder.coding.bindings import bind
 from notecoder.coding.candidates import ShortList
+from notecoder.coding.confidence import assess
 from notecoder.coding.decide import decide
 from notecoder.coding.diagnosis_codes import DiagnosisCodes
 from notecoder.coding.facts import SetAside
@@ -85,6 +86,7 @@ class Coder:
         with _timed(seconds, "merge"):
             drafts, outweighed = merge(drafts)
             aside += [_aside(mention, reason) for mention, reason in outweighed]
+            assess(drafts)
             self._diagnoses.add_to(drafts)
         with _timed(seconds, "check"):
             for draft in drafts:

@@ -4,6 +4,7 @@ import difflib
 from array import array
 from collections import defaultdict
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,15 @@ import numpy as np
 from notecoder.terminologies.cache import cached_columns
 from notecoder.terminologies.columns import Columns, Numbers, Postings
 from notecoder.terminologies.store import Store
-from notecoder.terminologies.words import RULES_DIGEST, words_of
+from notecoder.terminologies.words import RULES_DIGEST, meaning, words_of
 
 _LAYOUT = 1
 MAX_WORDS = 40
 # What a term loses against one that is exactly the text, counted in words that it adds.
 _UNFINISHED_WORD, _INACTIVE = 2.0, 1000.0
+_STEM, _EXTRA_WORD, _MOST_SIMILAR = 6, 1.5, 200
+#: In a short word, or at the start of one, a letter can change the meaning.
+_SHORTEST_CORRECTED, _TRUSTED_START = 7, 3
 
 
 class WordSearch:
@@ -46,6 +50,34 @@ class WordSearch:
         first = order[np.sort(np.unique(rows[order], return_index=True)[1])]
         return rows[first], cost[first]
 
+    def similar(self, text: str) -> Numbers:
+        """Rows by how much of the text, weighted by rarity, one of their terms shares."""
+        stems = {
+            word[:_STEM] for word in (*words_of(text)[:MAX_WORDS], *meaning(text)) if len(word) > 2
+        }
+        postings = [terms for stem in stems if len(terms := np.unique(self._words.under(stem)))]
+        if not postings:
+            return np.empty(0, np.int64)
+        rarity = [
+            np.full(len(terms), np.log(len(self._lengths) / len(terms))) for terms in postings
+        ]
+        terms, places, shared = np.unique(
+            np.concatenate(postings), return_inverse=True, return_counts=True
+        )
+        extra = np.maximum(self._lengths[terms] - shared, 0)
+        score = np.bincount(places, np.concatenate(rarity)) - _EXTRA_WORD * extra
+        rows = self._store.rows_of_terms(terms[np.argsort(-score, kind="stable")[:_MOST_SIMILAR]])
+        return np.array(list(dict.fromkeys(rows.tolist())))
+
+    def corrected(self, word: str) -> str:
+        """The one known word that an unknown one is a letter away from. Its start must be right."""
+        if len(word) < _SHORTEST_CORRECTED or len(self._words[word]):
+            return word
+        near = [
+            each for each in self._words.keys_under(word[:_TRUSTED_START]) if _one_slip(word, each)
+        ]
+        return near[0] if len(near) == 1 else word
+
     def respelt(self, text: str) -> str:
         """The text, with each word that no term has replaced by the nearest one that some has."""
         words = []
@@ -59,6 +91,13 @@ class WordSearch:
         mask = np.zeros(len(self._lengths), bool)
         mask[terms] = True
         return mask
+
+
+def _one_slip(word: str, other: str) -> bool:
+    """One letter more, less or other, or two neighbours swapped."""
+    start = sum(1 for _ in takewhile(bool, map(str.__eq__, word, other)))
+    a, b = word[start:], other[start:]
+    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
 
 
 def _fill(columns: Columns, store: Store) -> None:

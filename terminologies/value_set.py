@@ -8,6 +8,7 @@ from notecoder.terminologies.columns import Numbers
 from notecoder.terminologies.concepts import Concept
 from notecoder.terminologies.constraint import Constraint, TermTokenizer
 from notecoder.terminologies.wordings import Wordings
+from notecoder.terminologies.words import meaning_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,24 @@ class ValueSet:
     def meaning(self, meaning: frozenset[str]) -> list[Match]:
         """Concepts with a term of exactly this meaning."""
         return self._matches(self._wordings.meaning(meaning))
+
+    def containing(self, text: str, most: int) -> list[Match]:
+        """Concepts with a term that has all these words, the shortest first."""
+        rows, _ = self._wordings.search(text)
+        return self._preferred(rows[self.members[rows]][:most])
+
+    def similar(self, text: str, most: int) -> list[Match]:
+        """Concepts with a term that shares the text's rarer words, the likest first."""
+        rows = self._wordings.searches[-1].similar(text)
+        return self._preferred(rows[self.members[rows]][:most])
+
+    def respelt(self, words: frozenset[str]) -> frozenset[str]:
+        """The words, with each that is one slip away from just one known word corrected."""
+        return meaning_of(map(self._wordings.searches[-1].corrected, sorted(words)))
+
+    def _preferred(self, rows: Numbers) -> list[Match]:
+        concepts = ((row, self._wordings.concept(row)) for row in rows.tolist())
+        return [Match(row, concept, concept.terms[0]) for row, concept in concepts]
 
     def _matches(self, named: Iterable[tuple[int, str]]) -> list[Match]:
         matches: dict[int, Match] = {}

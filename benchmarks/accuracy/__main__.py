@@ -7,6 +7,7 @@ import argparse
 from dataclasses import dataclass
 from functools import cached_property
 
+import calibrate
 import codiesp
 import context
 import details
@@ -21,6 +22,7 @@ from notecoder.terminologies.catalog import Catalog
 STEPS = {
     "negation": context.run,
     "diseases": linking.run_diseases,
+    "lay": linking.run_lay_wording,
     "names": linking.run_names,
     "values": details.run_values,
     "dosages": details.run_dosages,
@@ -56,7 +58,7 @@ class Setting:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("steps", nargs="*", help=", ".join(STEPS))
+    parser.add_argument("steps", nargs="*", help=f"{', '.join(STEPS)}; or calibrate")
     parser.add_argument(
         "--tuning", action="store_true", help="score the tuning parts, and list errors"
     )
@@ -65,7 +67,7 @@ def main():
     setting = Setting(arguments.tuning, arguments.model)
     for step in arguments.steps or STEPS:
         print(f"\n{step}")
-        STEPS[step](setting)
+        (STEPS | {"calibrate": calibrate.run})[step](setting)
 
 
 main()

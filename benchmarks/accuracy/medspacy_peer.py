@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 
 import medspacy
+import nltk
 import spacy
 from loguru import logger
+from spacy.lang.en import STOP_WORDS
 
 logger.remove()
 
@@ -31,8 +33,17 @@ def _flags(span):
     return [name for name in names if getattr(span._, name)]
 
 
+def _use_spacys_stop_words(folder):
+    """QuickUMLS would download NLTK's, and a benchmark should need no host of its own."""
+    (folder / "corpora/stopwords").mkdir(parents=True, exist_ok=True)
+    (folder / "corpora/stopwords/english").write_text("\n".join(sorted(STOP_WORDS)))
+    nltk.data.path.insert(0, str(folder))
+    nltk.download = lambda *_, **__: True
+
+
 def entities(documents, vocabulary, scratch):
     """QuickUMLS over our vocabulary, at its default settings, then sections and ConText."""
+    _use_spacys_stop_words(Path(scratch).with_name("nltk"))
     from quickumls import QuickUMLS
     from quickumls.install import parse_and_encode_ngrams
 

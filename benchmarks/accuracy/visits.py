@@ -143,7 +143,7 @@ def _peer_claims(entities, sets):
 
 
 def run_arms(setting):
-    """Every arm gets the pipeline's mentions and contexts. They differ in how the code is written."""
+    """Every arm gets the pipeline's mentions and contexts, and writes the codes its own way."""
     every = labelled(setting)
     row("arm", "notes", "parse failures", "invalid codes", "F1", "seconds a note")
     for name, notes in (

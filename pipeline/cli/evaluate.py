@@ -76,8 +76,7 @@ def _summarize(result: "Evaluation", versions: Any) -> None:
         f"{each['name']} ({'shipped' if each['shipped'] else each['source']})"
         for each in versions["terminologies"]
     )
-    tell(
-        f"Notes: {len(result.pairs):,}. Model: {versions['model']['name']}. Content: {', '.join(content)}."
-    )
+    tell(f"Notes: {len(result.pairs):,}. Model: {versions['model']['name']}.")
+    tell(f"Content: {', '.join(content)}.")
     for note_id, cause in result.failures.items():
         say(f"failed: {note_id}: {cause}")

@@ -4,16 +4,12 @@ from dataclasses import dataclass
 
 from notecoder.terminologies.value_set import Match, ValueSet
 
-#: How far to trust a concept that says all the mention says, and one that says less.
-EXACT, BROADER = 0.95, 0.7
-
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
     match: Match
     #: Log odds against the other candidates and against "no match", before the model is asked.
     prior: float = 0.0
-    trust: float = EXACT
     doubt: str | None = None
     #: Words of the mention that matter, and that the concept leaves unsaid.
     lost: frozenset[str] = frozenset()

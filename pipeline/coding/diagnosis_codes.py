@@ -1,4 +1,4 @@
-"""Suggests ICD-10-CM codes for Conditions, by the outpatient rule: none for what is only suspected."""
+"""Suggests ICD-10-CM codes for Conditions. By the outpatient rule, a suspicion gets none."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,13 @@ from itertools import combinations, permutations
 
 from notecoder.coding.fill import Draft
 from notecoder.coding.icd_names import IcdNames, default_under
-from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS, Meaning
+from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS
 from notecoder.coding.named_codes import coding_of
+from notecoder.coding.rewordings import Meaning
 from notecoder.finding.word_classes import VAGUE_HEADS
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.concepts import EXCLUDES_1, LOOSE_TERMS, Concept
+from notecoder.terminologies.releases.icd10cm import MALIGNANT
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.systems import ICD10CM
 from notecoder.terminologies.words import meaning
@@ -38,7 +40,9 @@ class DiagnosisCodes:
             decision = draft.decision
             if decision.resource_type != "Condition" or decision.status not in _CODED_STATUSES:
                 continue
-            code = next(filter(None, self._codes_for(draft)), None)
+            code = next(
+                (each for each in self._codes_for(draft) if each and _fits(each, draft)), None
+            )
             if code and (concept := self._store.lookup(code)):
                 draft.icd10cm = code
                 draft.resource["code"].setdefault("coding", []).append(
@@ -87,6 +91,14 @@ class DiagnosisCodes:
             row = self._store.row(target.code.rstrip("?X."))
             if row is not None and (billable := default_under(self._store, row)) is not None:
                 yield self._store.code(billable)
+
+
+def _fits(code: str, draft: Draft) -> bool:
+    """A tumor is no cancer unless the note says so, and a cancer's behavior is known."""
+    said = " ".join(draft.mention.readings)
+    if MALIGNANT.search(said):
+        return not code.startswith("D49")
+    return not (code.startswith("C") and meaning(said) & {"tumor", "neoplasm", "mass", "lesion"})
 
 
 def _broader(said: Meaning, head: Meaning, kept: Meaning) -> Iterator[Meaning]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from notecoder.coding.decide import Decision
 from notecoder.coding.named_codes import NamedCodes
 from notecoder.finding.context import Time
-from notecoder.finding.measurements import BLOOD_PRESSURE
+from notecoder.finding.measurements import BLOOD_PRESSURE, SCORES
 from notecoder.finding.mention import Amount, Dosage, Kind, Mention
 from notecoder.finding.sections import Section
 from notecoder.profiles.compiler import compile_resource
@@ -161,6 +161,7 @@ def _dosage(dosage: Dosage | None, codes: NamedCodes) -> Json:
 def _observation(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
     elements: dict[str, Json] = {"code": concept}
     category = "vital-signs" if mention.kind is Kind.VITAL_SIGN else "laboratory"
+    category = "survey" if mention.readings[0] in SCORES else category
     if mention.kind is Kind.SMOKING:
         elements = {"valueCodeableConcept": concept, "code": codes.test(_SMOKING_STATUS)}
         category = "social-history"

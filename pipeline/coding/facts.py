@@ -39,7 +39,7 @@ class Fact(BaseModel, frozen=True, hide_input_in_errors=True):
     end: int
     #: Later or lesser mentions of the same fact.
     other_quotes: tuple[Quote, ...]
-    #: From 0 to 1. It orders facts for review, and is not a calibrated probability.
+    #: The chance that code and context are both right, as calibrated on visit notes.
     confidence: float
     needs_review: bool
     review_reasons: tuple[str, ...]

@@ -19,10 +19,10 @@ from notecoder.terminologies.token_trie import TokenTrie
 from notecoder.terminologies.words import meaning
 
 PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
-NO_MATCH = "no match"
+NO_MATCH, NO_CODE = "no match", "no code fits"
 #: Set on the training part of BC5CDR by `benchmarks/linking.py`.
 NO_MATCH_PRIOR, MODEL_WEIGHT = -7.5, 0.5
-_SURE_ENOUGH = 0.8
+SURE_ENOUGH = 0.8
 _MOST_ALTERNATIVES = 4
 #: Words of the sentence that the model reads on each side of the mention.
 _WORDS_AROUND = 8
@@ -46,11 +46,14 @@ class Draft:
     coding: dict[str, str] | None
     #: Words of the mention that the code leaves unsaid.
     lost: frozenset[str]
-    confidence: float
+    #: How likely the pick was among the short list and the way out.
+    odds_of_pick: float
     doubts: list[str]
     masked: float | None
     alternatives: tuple[Alternative, ...] = ()
     icd10cm: str | None = None
+    #: Set once all of a note's facts are known.
+    confidence: float = 0.0
     other_mentions: list[Mention] = field(default_factory=list)
 
 
@@ -124,25 +127,24 @@ def _without_gaps(value: Json) -> Json:
 def _draft(question: Question, resource: Json, pick: Pick) -> Draft:
     mention, decision, short_list = question.mention, question.decision, question.short_list
     doubts = [*mention.doubts, decision.doubt]
-    coding, confidence = None, 0.0
+    coding = None
     lost: frozenset[str] = frozenset()
     if pick.entry < len(short_list.candidates):
         chosen = short_list.candidates[pick.entry]
         coding = coding_of(chosen.match.concept, short_list.value_set.store.release)
         lost = chosen.lost
-        confidence = chosen.trust * pick.probability * (0.7 if any(doubts) else 1)
         doubts.append(chosen.doubt)
-        if pick.probability < _SURE_ENOUGH:
+        if pick.probability < SURE_ENOUGH:
             doubts.append("another code, or none, fits almost as well")
     else:
-        doubts.append("no code fits")
+        doubts.append(NO_CODE)
     return Draft(
         mention,
         decision,
         resource,
         coding,
         lost,
-        confidence,
+        pick.probability,
         list(filter(None, doubts)),
         pick.masked,
         _alternatives(short_list, pick),

@@ -12,19 +12,23 @@ from pathlib import Path
 
 import numpy as np
 
+from notecoder.finding.word_classes import PROBLEM_ENDING, PROBLEM_HEADS, SITES, VAGUE_HEADS
 from notecoder.terminologies.cache import cached_columns
 from notecoder.terminologies.columns import Columns, Postings
 from notecoder.terminologies.links import IN
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.wordings import Wordings
-from notecoder.terminologies.words import RULES_DIGEST, meaning_of, words_of
+from notecoder.terminologies.words import RULES_DIGEST, meaning, meaning_of, words_of
 
-_RULES = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
+_RULES = hashlib.sha256(
+    Path(__file__).read_bytes() + repr(sorted(PROBLEM_HEADS | SITES)).encode()
+).hexdigest()[:12]
 # What holds unless the note says otherwise.
 _DEFAULT = re.compile(
-    r"(?:,| and| or)? (?:without|not) [^,]*|,? uncomplicated|, (?:initial encounter|single episode)[^,]*"
-    r"|, [\w ]*unspecified[^,]*|(?: of| due to)? unspecified (?:part|site|type|cause|organism|side|stage|severity|degree|behavior|etiology)s?"
-    r"(?= of|,|$)|\b(?:other and )?unspecified\b|\bNOS\b|\bNEC\b",
+    r"(?:,| and| or)? (?:without|not) [^,]*|,? uncomplicated"
+    r"|, (?:initial encounter|single episode)[^,]*|, [\w ]*unspecified(?! joint)[^,]*"
+    r"|(?: of| due to)? unspecified (?:part|site|type|cause|organism|side|stage|severity|degree"
+    r"|behavior|etiology)s?(?= of|,|$)|\b(?:other and )?unspecified\b|\bNOS\b|\bNEC\b",
     re.IGNORECASE,
 )
 _NEVER_BY_DEFAULT = re.compile(
@@ -66,11 +70,27 @@ def _fill(columns: Columns, wordings: Wordings) -> None:
             continue
         for place, term in enumerate(wordings.terms(row)):
             for effort, said in _sayings(term):
+                if _falls_short(said, term, store.displays[row]):
+                    continue
                 vague = "unspecified" in store.displays[billable].lower()
                 offers[_key(said)].append(
                     ((effort, not vague, bool(place), len(store.code(billable)), code), billable)
                 )
     columns.put_postings("rows", {key: [min(found)[1]] for key, found in offers.items() if key})
+
+
+def _falls_short(said: frozenset[str], term: str, title: str) -> bool:
+    """Whether the code claims something that these words do not."""
+    if said <= PROBLEM_HEADS:
+        return bool((meaning(term) - said) & SITES)  # "Fistula, unspecified shoulder"
+    # Under "Sepsis due to Pseudomonas", the list names just the organism.
+    disease, due_to, _ = title.partition(" due to ")
+    return (
+        bool(due_to)
+        and not said & meaning(disease)
+        and not said & (PROBLEM_HEADS | VAGUE_HEADS)
+        and not any(map(PROBLEM_ENDING.fullmatch, said))
+    )
 
 
 def _sayings(term: str) -> Iterator[tuple[int, frozenset[str]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from notecoder.coding.candidates import BROADER, Candidate, ShortList
+from notecoder.coding.candidates import Candidate, ShortList
 from notecoder.coding.link_phrases import link_phrase
 from notecoder.coding.link_tests import link_test
 from notecoder.finding.context import Certainty
@@ -19,7 +19,9 @@ def link(mention: Mention, lexicon: Lexicon, bound: Mapping[Kind, ValueSet]) -> 
     match mention.kind:
         case Kind.PROBLEM | Kind.SMOKING:
             problems = bound.get(mention.kind, lexicon.problems)
-            return link_phrase(mention.readings, mention.head, problems, denied)
+            return link_phrase(
+                mention.readings, mention.head, problems, denied, mention.nearby_site
+            )
         case Kind.PROCEDURE:
             return link_phrase(
                 mention.readings, mention.head, bound.get(mention.kind, lexicon.procedures)
@@ -60,9 +62,7 @@ def _drug(mention: Mention, drugs: ValueSet) -> ShortList:
         return found
     # The open list of names gives some combination products one ingredient only.
     doubt = "the store lacks this name, so its ingredient comes from an open list"
-    return replace(
-        generic, candidates=(replace(generic.candidates[0], trust=BROADER, doubt=doubt),)
-    )
+    return replace(generic, candidates=(replace(generic.candidates[0], doubt=doubt),))
 
 
 def _product(mention: Mention, drugs: ValueSet) -> ShortList | None:

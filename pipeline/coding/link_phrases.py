@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, takewhile
 
-from notecoder.coding.candidates import BROADER, Candidate, ShortList
+from notecoder.coding.candidates import Candidate, ShortList
+from notecoder.coding.rewordings import Meaning, rewordings
 from notecoder.finding.word_classes import (
     DEGREES,
     POSITIONS,
@@ -20,8 +21,6 @@ from notecoder.terminologies.concepts import LOOSE_TERMS
 from notecoder.terminologies.shipped import everyday_words
 from notecoder.terminologies.value_set import Match, ValueSet
 from notecoder.terminologies.words import meaning, meaning_of, words_of
-
-Meaning = frozenset[str]
 
 
 def _each_meaning(words: frozenset[str]) -> Meaning:
@@ -39,33 +38,80 @@ _IMPLIED = {
     "referral": ("patient", "service"),
     "regurgitation": ("valve",),
     "stenosis": ("valve",),
+    "fusion": ("spine",),
+    "clubbing": ("nail",),
 }
-_ALWAYS_IMPLIED = ("symptom", "disease")
+_ALWAYS_IMPLIED = ("symptom", "disease", "joint")
 _PREPOSITIONS = {"of", "in", "to", "at", "over", "on", "with", "due"}
+_SAYS_LESS = "the code says less than the note"
 _MOST_WORDS = 9
 _MOST_CANDIDATES = 4
-_MISSING_WORD, _SYNONYM, _LOOSE = -1.0, -0.5, -0.25
+_MISSING_WORD, _SYNONYM, _LOOSE, _REWORDED, _PLACED = -1.0, -0.5, -0.25, -0.2, 1.0
 
 
 def link_phrase(
-    readings: tuple[str, ...], head: Meaning, value_set: ValueSet, denied: bool = False
+    readings: tuple[str, ...],
+    head: Meaning,
+    value_set: ValueSet,
+    denied: bool = False,
+    nearby: str | None = None,
 ) -> ShortList:
-    """For a `denied` mention a broader concept would be false: no knee pain is not no pain."""
+    """For a `denied` mention a broader concept would be false: no knee pain is not no pain.
+
+    `nearby` is a site that the mention's surroundings give.
+    """
     candidates: dict[int, Candidate] = {}
     for reading in readings:
         words = meaning(reading)
-        found = list(_supported(words, head & words or words - INCIDENTAL, value_set))
-        found = found or list(_supported(words, _last_noun(reading), value_set))
-        for candidate in sorted(found, key=lambda candidate: -candidate.prior):
+        for candidate in sorted(
+            _found(reading, head, value_set, nearby), key=lambda each: -each.prior
+        ):
             if denied and candidate.lost:
                 continue
             if denied and (words - meaning(candidate.match.term)) & _HOW_MUCH:
                 candidate = replace(candidate, doubt="the note denies less than the code does")
             candidates.setdefault(candidate.match.row, candidate)
     best = sorted(candidates.values(), key=lambda each: (-each.prior, -each.match.concept.rank))
-    if len(readings) == 1 and best and _is_unmistakable(readings[0], best):
-        return ShortList(value_set, (best[0],), settled=True)
-    return ShortList(value_set, tuple(best[:_MOST_CANDIDATES]))
+    settled = len(readings) == 1 and bool(best) and _is_unmistakable(readings[0], best)
+    kept = best[: 1 if settled else _MOST_CANDIDATES]
+    others = [each.match for each in best[len(kept) :]]
+    if not settled or best[0].lost:
+        others += [
+            m for m in value_set.similar(readings[0], _MOST_CANDIDATES) if m.row not in candidates
+        ]
+    return ShortList(value_set, tuple(kept), settled, tuple(others))
+
+
+def _found(reading: str, head: Meaning, value_set: ValueSet, nearby: str | None) -> list[Candidate]:
+    words = meaning(reading)
+    needed = head & words or words - INCIDENTAL
+    found = list(_in_any_wording(words, needed, value_set))
+    if nearby and (site := meaning(nearby)):
+        placed = _in_any_wording(words | site, needed | site, value_set)
+        found += [replace(each, prior=each.prior + _PLACED) for each in placed if not each.lost]
+    if not found and (respelt := value_set.respelt(words)) != words:
+        doubt = "the note's spelling was corrected"
+        corrected = _supported(respelt, respelt - INCIDENTAL, value_set)
+        found = [replace(each, prior=each.prior + _LOOSE, doubt=doubt) for each in corrected]
+    return found or list(_in_any_wording(words, _last_noun(reading), value_set))
+
+
+def _in_any_wording(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator[Candidate]:
+    own = list(_supported(words, needed, value_set))
+    yield from own
+    telling = words - SIDE_WORDS - _HOW_MUCH
+    if len(words) > _MOST_WORDS or any(
+        telling <= meaning(e.match.term) and not e.doubt for e in own
+    ):
+        return
+    for rewording in rewordings(words):
+        # A rewording counts only where the concept uses the new words.
+        new = rewording.of(frozenset(rewording.swaps)) - {"anterior", "posterior"}
+        for each in _supported(rewording.of(words), rewording.of(needed) | new, value_set):
+            prior = each.prior + _REWORDED + _MISSING_WORD * len(rewording.lost) / 2
+            lost = each.lost | rewording.lost
+            doubt = each.doubt or (None if lost <= SITE_WORDS else _SAYS_LESS)
+            yield Candidate(each.match, prior, doubt, lost)
 
 
 def _supported(words: Meaning, needed: Meaning, value_set: ValueSet) -> Iterator[Candidate]:
@@ -106,15 +152,15 @@ def _candidate(match: Match, unsaid: Meaning) -> Candidate:
     prior = _MISSING_WORD * (len(lost) + len(unsaid & INCIDENTAL) / 4)
     if meaning(match.concept.terms[0]) != meaning(match.term):
         prior += _SYNONYM
+    # "Vomiting" is nearer to the word than "Finding of vomiting" is.
+    prior += _SYNONYM / 4 * match.term.casefold().startswith("finding of")
     if match.term in match.concept.properties.get(LOOSE_TERMS, "").split("|"):
-        return Candidate(
-            match, prior + _LOOSE, BROADER, "the wording may only be a near synonym", lost
-        )
+        return Candidate(match, prior + _LOOSE, "the wording may only be a near synonym", lost)
     if not lost:
         return Candidate(match, prior)
     # The resource's body site holds what is lost.
-    doubt = None if lost <= SITE_WORDS else "the code says less than the note"
-    return Candidate(match, prior, BROADER, doubt, lost)
+    doubt = None if lost <= SITE_WORDS else _SAYS_LESS
+    return Candidate(match, prior, doubt, lost)
 
 
 def _last_noun(reading: str) -> Meaning:

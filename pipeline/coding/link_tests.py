@@ -1,6 +1,10 @@
 """Chooses a test's LOINC code by specimen, unit and how common the code is."""
 
-from notecoder.coding.candidates import BROADER, EXACT, Candidate, ShortList
+import re
+from dataclasses import replace
+
+from notecoder.coding.candidates import Candidate, ShortList
+from notecoder.coding.lab_names import lab_name
 from notecoder.finding.mention import Amount, Kind, Mention
 from notecoder.terminologies.concepts import Concept
 from notecoder.terminologies.units import measures
@@ -19,43 +23,66 @@ _USUAL_SPECIMENS = (
     "RBC",
     "BldA",
 )
+_MOST_NEAR, _MOST_SHOWN = 300, 4
 _BLOOD_GASES = "PPres"
+_QUALITATIVE = ("positive", "negative", "reactive", "nonreactive", "detected", "not detected")
 _SAME_MEASURE = {"catalytic activity": "arbitrary"}
 
 
 def link_test(mention: Mention, tests: ValueSet) -> ShortList:
     """A model has no more to go on here than these rules have, so it is not asked."""
     amount = mention.values[0] if mention.values else None
-    name = mention.readings[0]
+    name, specimen = lab_name(mention.readings[0]) if mention.kind is Kind.TEST else ("", None)
+    readings = [
+        (mention.readings[0], mention),
+        (name, replace(mention, specimen=mention.specimen or specimen)),
+    ]
     # A count of cells in percent is their share of all white or all red cells.
-    names = (
-        (name, f"{name}/leukocytes", f"{name}/erythrocytes")
-        if amount and amount.ucum == "%"
-        else (name,)
+    shares = ("", "/leukocytes", "/erythrocytes") if amount and amount.ucum == "%" else ("",)
+    exact = (
+        (_fitting(tests.meaning(meaning(name + share)), read), read)
+        for name, read in readings
+        for share in shares
     )
-    matches = next(filter(None, (_fitting(name, mention, tests) for name in names)), None)
-    if not matches:
-        return ShortList(tests)
-    best = max(matches, key=lambda match: _preference(match.concept, mention))
+    matches, mention = next((each for each in exact if each[0]), ([], readings[1][1]))
     doubt = None
+    if not matches:
+        near = [match for match in tests.containing(name, _MOST_NEAR) if match.concept.rank > 0]
+        if not (matches := _saying_least(_fitting(near, mention), name)):
+            return ShortList(tests, similar=tuple(near[:_MOST_SHOWN]))
+        doubt = "the name is only near that of the code"
+    best, *others = sorted(
+        matches, key=lambda match: _preference(match.concept, mention), reverse=True
+    )
     if mention.kind is Kind.TEST and amount and amount.ucum is None:
         has_units = any(
             unit[:1] not in ("", "{") and unit != "[pH]" for unit in _units(best.concept)
         )
-        doubt = "the note gives no unit that we know" if has_units else None
-    return ShortList(tests, (Candidate(best, 0.0, BROADER if doubt else EXACT, doubt),), True)
+        doubt = "the note gives no unit that we know" if has_units else doubt
+    chosen = Candidate(best, 0.0, doubt)
+    return ShortList(tests, (chosen,), True, tuple(others[:_MOST_SHOWN]))
 
 
-def _fitting(name: str, mention: Mention, tests: ValueSet) -> list[Match]:
-    matches = tests.meaning(meaning(name))
+def _saying_least(matches: list[Match], name: str) -> list[Match]:
+    """Those whose analyte adds the fewest words to the name, and at most one."""
+    said = meaning(name)
+    analytes = [meaning(re.split(r" \[| in ", match.concept.display)[0]) for match in matches]
+    added = [len(words - said) if words & said else 2 for words in analytes]
+    return [match for match, count in zip(matches, added, strict=True) if count <= min(1, *added)]
+
+
+def _fitting(matches: list[Match], mention: Mention) -> list[Match]:
     if mention.kind is Kind.TEST and mention.values:
         matches = [match for match in matches if _unit_fits(match.concept, mention.values[0])]
     usual = [match for match in matches if _specimen_fit(match.concept, mention) is not None]
     if usual or mention.specimen:
         return usual
     # A full name, or a panel's, says for itself what it is measured on.
+    full = meaning(mention.readings[0])
     return [
-        match for match in matches if match.term == match.concept.display or "panel" in match.term
+        match
+        for match in matches
+        if meaning(match.concept.display) == full or "panel" in match.term
     ]
 
 
@@ -64,7 +91,7 @@ def _specimen_fit(concept: Concept, mention: Mention) -> int | None:
     system = concept.properties.get("system", "")
     # "Blood glucose" and "serum hemoglobin" are loose talk for whatever is usual.
     if mention.specimen not in (None, "Bld", "Ser/Plas"):
-        return 0 if system == mention.specimen else None
+        return 0 if system.removesuffix(" sed") == mention.specimen.removesuffix(" whole") else None
     usual = system in _USUAL_SPECIMENS and (
         system != "BldA" or concept.properties.get("property") == _BLOOD_GASES
     )
@@ -91,6 +118,7 @@ def _preference(concept: Concept, mention: Mention) -> tuple[float, ...]:
     return (
         properties.get("time", "Pt") == "Pt",
         properties.get("property") != "Prctl",
+        (concept.kind == "Ord") == ((mention.outcome or "").casefold() in _QUALITATIVE),
         # A code with a method says more than the note does.
         concept.rank >= 0.5 and "method" not in properties,
         concept.rank,

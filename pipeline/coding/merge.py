@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from itertools import combinations
 
 from notecoder.coding.fill import Draft
-from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS, Meaning
+from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS
+from notecoder.coding.rewordings import Meaning
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.word_classes import DEGREES, PROBLEM_HEADS
 from notecoder.terminologies.words import meaning
@@ -55,7 +56,7 @@ def merge(drafts: list[Draft]) -> tuple[list[Draft], list[tuple[Mention, str]]]:
 
 
 def _words(draft: Draft) -> Meaning:
-    return meaning(draft.mention.readings[0])
+    return meaning(f"{draft.mention.readings[0]} {draft.mention.nearby_site or ''}")
 
 
 def _identity(draft: Draft) -> Hashable:
@@ -124,6 +125,10 @@ def _fold_vague(drafts: list[Draft]) -> list[Draft]:
     for draft in sorted(drafts, key=lambda draft: len(_words(draft) - DEGREES)):
         host = next((host for host in _hosts(draft, families) if _can_stand_for(host, draft)), None)
         if host:
+            if (draft.decision.status, host.decision.status) == ("active", "history"):
+                # The history says which diabetes it is, and the assessment that it is active.
+                host.resource = draft.resource | {"code": host.resource["code"]}
+                host.decision = draft.decision
             host.other_mentions += [draft.mention, *draft.other_mentions]
         else:
             kept.append(draft)
@@ -134,7 +139,8 @@ def _by_family(drafts: list[Draft]) -> dict[Hashable, list[Draft]]:
     families: dict[Hashable, list[Draft]] = defaultdict(list)
     for draft in drafts:
         if draft.mention.kind in _PHRASES and draft.decision.status not in ("refuted", "unknown"):
-            families[_family(draft)].append(draft)
+            for family in _families(draft):
+                families[family].append(draft)
     return families
 
 
@@ -145,14 +151,22 @@ def _hosts(draft: Draft, families: dict[Hashable, list[Draft]]) -> list[Draft]:
     generic = draft.mention.kind is Kind.PROCEDURE or words & PROBLEM_HEADS
     return [
         host
-        for host in families.get(_family(draft), [])
-        if words < _words(host) - DEGREES and (generic or not (_words(host) - words) & SITE_WORDS)
+        for family in _families(draft)
+        for host in families.get(family, [])
+        if words < _words(host) - DEGREES
+        and (
+            generic
+            or host.coding == draft.coding is not None
+            or not (_words(host) - words) & SITE_WORDS
+        )
     ]
 
 
-def _family(draft: Draft) -> Hashable:
+def _families(draft: Draft) -> list[Hashable]:
+    """Facts may be one thing if they share their core words, or their code."""
     core = _words(draft) - INCIDENTAL - SITE_WORDS - _SUBTYPES
-    return draft.decision.resource_type, draft.mention.context.person, core
+    keys = [core, draft.coding["code"]] if draft.coding else [core]
+    return [(draft.decision.resource_type, draft.mention.context.person, key) for key in keys]
 
 
 def _can_stand_for(host: Draft, draft: Draft) -> bool:
@@ -160,5 +174,5 @@ def _can_stand_for(host: Draft, draft: Draft) -> bool:
     same_time = _details(draft).items() <= _details(host).items()
     return same_time and (
         status in (host.decision.status, "unknown")
-        or (status, host.decision.status) == ("history", "active")
+        or {status, host.decision.status} == {"history", "active"}
     )

@@ -35,9 +35,8 @@ def _at(x: float, y: float) -> tuple[float, float]:
 
 
 def _dot(x: float, y: float, radius: float, colour: str) -> str:
-    return '<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" fill="{}" opacity="0.8"/>'.format(
-        *_at(x, y), radius, colour
-    )
+    x, y = _at(x, y)
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}" fill="{colour}" opacity="0.8"/>'
 
 
 def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:

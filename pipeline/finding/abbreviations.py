@@ -1,18 +1,30 @@
 """Abbreviations and everyday wordings, as the terms that they stand for."""
 
+from collections.abc import Sequence
+
+from notecoder.finding.mention import Mention
 from notecoder.finding.phrases import Phrases, word_set
 from notecoder.finding.sentences import Sentence
 from notecoder.terminologies.wordlists import WordLists
+from notecoder.terminologies.words import meaning
 
 _LISTS = WordLists(__file__)
 _CAPITALS_ONLY = _LISTS.table("only in capitals")
 _TERMS = Phrases(
     {
-        spelling: (tuple(meaning.split(" | ")), spelling in _CAPITALS_ONLY)
+        spelling: (tuple(meant.split(" | ")), spelling in _CAPITALS_ONLY)
         for section in ("problems", "procedures", "only in capitals")
-        for spelling, meaning in _LISTS.table(section).items()
+        for spelling, meant in _LISTS.table(section).items()
     }
 )
+_OTHER_AFTER, _OTHER_BEFORE = (
+    {
+        spelling: word_set([words])
+        for spelling, words in _LISTS.table(f"something else {side}").items()
+    }
+    for side in ("after", "before")
+)
+AMBIGUOUS = "the abbreviation has several meanings"
 _INTRODUCERS = word_set(_LISTS.entries("introduces a disease"))
 _FOLLOWERS = word_set(_LISTS.entries("follows a disease"))
 
@@ -25,7 +37,22 @@ def expansion_at(sentence: Sentence, place: int) -> tuple[int, tuple[str, ...]] 
     length, (readings, needs_capitals) = found
     if needs_capitals and not _stands_out(sentence, place, place + length):
         return None
+    word, after = sentence.norm(place), sentence.norm(place + 1)
+    if sentence.norm(place - 1) in _OTHER_AFTER.get(word, ()) or (
+        word in _OTHER_BEFORE and (after in _OTHER_BEFORE[word] or after[:1].isdigit())
+    ):
+        return None
     return length, readings
+
+
+def settle_ambiguous(mentions: Sequence[Mention]) -> None:
+    """An ambiguous abbreviation means the one of its readings that the note spells out."""
+    spelled = {meaning(each.readings[0]) for each in mentions if len(each.readings) == 1}
+    for mention in (each for each in mentions if AMBIGUOUS in each.doubts):
+        named = tuple(reading for reading in mention.readings if meaning(reading) in spelled)
+        if len(named) == 1:
+            mention.readings = named
+            mention.doubts = tuple(doubt for doubt in mention.doubts if doubt != AMBIGUOUS)
 
 
 def _stands_out(sentence: Sentence, first: int, last: int) -> bool:

@@ -45,6 +45,8 @@ def find_anchors(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> Itera
     while place < len(sentence.words):
         run = sentence.run(place)
         free = next((n for n in range(len(run)) if place + n in taken), len(run))
+        # In "scalp pain Musculoskeletal:" a heading has run on from the line before.
+        free -= free == len(run) > 1 and _is_heading(sentence, place + free - 1)
         anchor = _anchor_at(sentence, place, run[:free], lexicon) if free else None
         idiom = IDIOMS.starting(run)
         if idiom and (anchor is None or idiom[0] >= anchor.last - place):
@@ -58,6 +60,11 @@ def find_anchors(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> Itera
             yield from [previous] if previous else []
             previous = anchor
     yield from [previous] if previous else []
+
+
+def _is_heading(sentence: Sentence, place: int) -> bool:
+    capitalized = sentence.words[place].text.istitle() and sentence.words[place - 1].text.islower()
+    return capitalized and sentence.gap(place + 1) == ":"
 
 
 def _is_compound(sentence: Sentence, left: Anchor, right: Anchor) -> bool:
@@ -104,9 +111,13 @@ def _procedure_lengths(run: list[str], lexicon: Lexicon) -> Iterator[int]:
 
 
 def _problem_lengths(run: list[str], lexicon: Lexicon) -> Iterator[int]:
-    for length, matches in lexicon.problems.starting(run):
-        if any(_is_problem(match, run[:length]) for match in matches):
-            yield length
+    known = [
+        n
+        for n, matches in lexicon.problems.starting(run)
+        if any(_is_problem(m, run[:n]) for m in matches)
+    ]
+    # "Nausea and vomiting" has a code, but each half can be denied or resolve alone.
+    yield from (n for n in known if not any(run[half] == "and" for half in known if half < n))
     yield from _reworded_lengths(run, lexicon)
     for length, _ in lexicon.diagnosis_names.starting(run):
         if len(run[0]) > 4 and set(run[:length]) - everyday_words() - PLACE_WORDS:

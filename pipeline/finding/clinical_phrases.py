@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from notecoder.finding.abbreviations import AMBIGUOUS
 from notecoder.finding.anchors import Anchor, find_anchors
 from notecoder.finding.cues import OWNERS
 from notecoder.finding.lexicon import Lexicon
@@ -144,7 +145,7 @@ def _mention(sentence: Sentence, anchor: Anchor, places: range) -> Mention:
         readings,
         head,
         site=site,
-        doubts=("the abbreviation has several meanings",) if len(readings) > 1 else (),
+        doubts=(AMBIGUOUS,) if len(readings) > 1 else (),
     )
 
 

@@ -35,7 +35,7 @@ def definitions_in(
 
 
 def _long_form_start(sentence: Sentence, end: int, short: str) -> int | None:
-    """The nearest word from which the short form's letters follow in order (Schwartz and Hearst)."""
+    """The nearest word from which the short form's letters follow in order."""
     letters = [letter for letter in short.casefold() if letter.isalpha()]
     for first in range(end - 1, max(end - len(letters) - 4, 0) - 1, -1):
         text = iter(sentence.text(first, end).casefold())

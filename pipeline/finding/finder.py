@@ -4,17 +4,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
+from notecoder.finding.abbreviations import settle_ambiguous
 from notecoder.finding.allergies import find_allergies
 from notecoder.finding.clinical_phrases import find_clinical_phrases
 from notecoder.finding.context import Action, Certainty, Context
 from notecoder.finding.dates import read_when
 from notecoder.finding.definitions import Definitions, definitions_in, find_defined
 from notecoder.finding.drugs import find_drugs, find_unknown_drugs
+from notecoder.finding.labelled_results import find_labelled_result
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.look_back import context_of
 from notecoder.finding.measurements import find_measurements, find_table
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.neighbours import reconcile
+from notecoder.finding.places import locate, place_of_label
 from notecoder.finding.referrals import REFERRAL, find_referrals
 from notecoder.finding.scopes import Scopes
 from notecoder.finding.sentences import Sentence, split_sentences
@@ -29,6 +32,7 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
     closing: dict[Sentence | None, Context] = {}
     mentions: list[Mention] = []
     before: Sentence | None = None
+    labelled_site = ""
     for sentence in sentences:
         found = tables.get(sentence) or _find_in(sentence, lexicon, definitions)
         scopes = Scopes(sentence, _places(found), closing.get(sentence.intro))
@@ -37,9 +41,14 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
             mention.context = _context(mention, scopes)
             mention.when = read_when(note, mention.span[1], sentence.end)
         found.sort(key=lambda mention: mention.span)
+        new_line = before is None or "\n" in note[before.end : sentence.start]
+        if (named := place_of_label(sentence)) is not None or new_line:
+            labelled_site = named or ""
+        locate(found, sentence, labelled_site)
         reconcile(found, sentence, before, closing.get(before))
         before = sentence
         mentions += found
+    settle_ambiguous(mentions)
     return mentions
 
 
@@ -53,6 +62,8 @@ def _find_in(sentence: Sentence, lexicon: Lexicon, definitions: Definitions) -> 
         if mention.first not in taken
     ]
     measured = find_measurements(sentence, _places(found), lexicon)
+    if not found and (labelled := find_labelled_result(sentence, measured)):
+        return [labelled]
     found += [mention for mention in measured if _has_value(mention)]
     defined, short_forms = find_defined(sentence, definitions, _places(found))
     found += defined
@@ -87,6 +98,8 @@ def _context(mention: Mention, scopes: Scopes) -> Context:
         return replace(context, certainty=Certainty.AFFIRMED, action=Action.DONE)  # its result
     if mention.head == REFERRAL and context.action in (None, Action.STARTED):
         return replace(context, action=Action.ORDER)
+    if mention.kind is Kind.TEST and context.action is Action.STARTED:
+        return replace(context, action=Action.ORDER)  # "an order for a CBC was provided"
     follows_on = mention.sentence.norm(mention.first - 1) == "on"
     if mention.kind is Kind.DRUG and context.action is None and follows_on:
         return replace(context, action=Action.CONTINUE)

@@ -2,13 +2,21 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Amount, Kind, Mention
 from notecoder.finding.phrases import Phrases, word_set
 from notecoder.finding.sentences import Sentence
-from notecoder.finding.values import Reading, read_outcome, read_values, unread_number
+from notecoder.finding.values import (
+    OUTCOMES_BEFORE,
+    Reading,
+    read_list,
+    read_outcome,
+    read_value_before,
+    read_values,
+    unread_number,
+)
 from notecoder.terminologies.shipped import everyday_words
 from notecoder.terminologies.units import measures
 from notecoder.terminologies.wordlists import WordLists
@@ -16,8 +24,11 @@ from notecoder.terminologies.wordlists import WordLists
 _LISTS = WordLists(__file__)
 _VITAL_SIGNS = _LISTS.table("vital signs")
 BLOOD_PRESSURE = _VITAL_SIGNS["bp"]
+TEST_NAMES = Phrases(_LISTS.table("tests"))
 _NAMES = Phrases(_LISTS.table("tests") | _VITAL_SIGNS)
-_SPECIMENS = _LISTS.table("specimens")
+SPECIMENS = Phrases(_LISTS.table("specimens"))
+SCORES = frozenset(_LISTS.entries("scores"))
+_MAY_FOLLOW_VALUE = frozenset(_LISTS.entries("may follow its value"))
 _OF_SOMETHING_ELSE = word_set(_LISTS.entries("of something else"))
 #: For each vital sign, its units with the values that a living patient can have in them.
 _RANGES = {
@@ -31,6 +42,7 @@ _TESTED_FOR = word_set(_LISTS.entries("tested for"))
 _LAB_CLASSES = frozenset(_LISTS.entries("laboratory classes"))
 _SURE = frozenset(_LISTS.entries("always a test"))
 _COMMON_RANK = 0.5
+_LONGEST_LIST = 8
 _CELL = re.compile(r"[^\s|]*\d[^\s|]*(?: (?![^\s|]*\d)[^\s|]+)?")
 
 
@@ -50,7 +62,9 @@ def find_measurements(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> 
     while place < len(sentence.words):
         name = None if place in taken else _name_at(sentence, place, lexicon)
         name = name or (None if place in taken else _described_at(sentence, place))
-        found = _measured(sentence, name) if name else []
+        found = (
+            (_respectively(sentence, name, lexicon) or _measured(sentence, name)) if name else []
+        )
         mentions += found
         place = sentence.place_after(found[-1].span[1]) if found else place + 1
     # In "AST and ALT were elevated" the result is that of both.
@@ -89,8 +103,8 @@ def find_table(header: Sentence, row: Sentence, lexicon: Lexicon) -> list[Mentio
 def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
     if sentence.norm(place - 1) == "vitamin":
         return None
-    specimen = _SPECIMENS.get(sentence.norm(place)) if sentence.joined(place + 1) else None
-    for start in (place, place + 1) if specimen else (place,):
+    skipped, specimen = SPECIMENS.starting(sentence.run(place)[:-1]) or (0, None)
+    for start in (place, place + skipped) if specimen else (place,):
         run = sentence.run(start)
         length, term = _NAMES.starting(run) or (0, "")
         sure = length > 1 or run[0] not in everyday_words()
@@ -127,19 +141,63 @@ def _described_at(sentence: Sentence, place: int) -> _Name | None:
     return None
 
 
+def _respectively(sentence: Sentence, first: _Name, lexicon: Lexicon) -> list[Mention]:
+    """ "Urea and creatinine were 18 and 1.2 mg/dL, respectively"."""
+    names = [first]
+    while "respectively" in sentence.norms and len(names) < _LONGEST_LIST:
+        place = names[-1].last + (sentence.norm(names[-1].last) == "and")
+        if place >= len(sentence.words) or not (name := _name_at(sentence, place, lexicon)):
+            break
+        names.append(name)
+    readings = (
+        read_list(sentence.note, sentence.words[names[-1].last - 1].end, sentence.end)
+        if names[1:]
+        else []
+    )
+    if len(readings) != len(names):
+        return []
+    found = (
+        _result(sentence, name, reading) for name, reading in zip(names, readings, strict=True)
+    )
+    return [mention for mention in found if mention]
+
+
+def _valued_before(sentence: Sentence, name: _Name) -> list[Mention]:
+    start = sentence.words[name.first].start
+    before = (
+        read_value_before(sentence.note, sentence.start, start)
+        if name.term in _MAY_FOLLOW_VALUE
+        else None
+    )
+    mention = before and _result(
+        sentence, name, Reading(before[:1], sentence.words[name.last - 1].end)
+    )
+    if not (before and mention and mention.values) or sentence.norm(name.last) in ("loss", "gain"):
+        return []
+    mention.quote_span = before[1], mention.span[1]
+    return [mention]
+
+
 def _measured(sentence: Sentence, name: _Name) -> list[Mention]:
     end = sentence.words[name.last - 1].end
-    if valued := _valued(sentence, name, end, sentence.end):
+    leads = sentence.norm(name.first - 1) in ("in", "of") or sentence.norm(name.first) == "tall"
+    if leads and (valued := _valued_before(sentence, name)):
+        return valued
+    if valued := _valued(sentence, name, end, sentence.end) or _valued_before(sentence, name):
         before = sentence.run(name.first - 2, 3)[:2] if sentence.joined(name.first - 1) else []
         before += [sentence.norm(name.first - 1)] if sentence.joined(name.first) else []
-        for mention in valued if _OF_SOMETHING_ELSE & set(before) else []:
+        for mention in valued if _OF_SOMETHING_ELSE & set(before) and not name.specimen else []:
             # The usual code would be wrong, so the mention keeps its words and gets none.
             mention.first -= 2 if before[0] in _OF_SOMETHING_ELSE and len(before) > 1 else 1
             mention.kind, mention.readings = Kind.TEST, (mention.name,)
             mention.values = mention.values if len(mention.values) == 1 else ()
             mention.quote_span = sentence.words[mention.first].start, mention.span[1]
         return valued
-    long_enough = name.term in _RANGES and len(sentence.text(name.first, name.last)) > 1
+    # These are a vital sign's names only beside a value: there is the "systolic 2/6 murmur".
+    bare = sentence.norms[name.first : name.last] in (["systolic"], ["diastolic"], ["tall"])
+    long_enough = (
+        name.term in _RANGES and len(sentence.text(name.first, name.last)) > 1 and not bare
+    )
     if long_enough and (stop := unread_number(sentence.note, end, sentence.end)):
         mention = Mention(
             Kind.VITAL_SIGN, sentence, name.first, name.last, (name.term,), stated=True
@@ -155,32 +213,36 @@ def _measured(sentence: Sentence, name: _Name) -> list[Mention]:
     if outcome := read_outcome(sentence.note, end, sentence.end):
         mention.stated = True
         mention.outcome, mention.quote_span = outcome[0], (mention.span[0], outcome[1])
+    elif sentence.norm(name.first - 1) in OUTCOMES_BEFORE and sentence.joined(name.first):
+        word = sentence.words[name.first - 1]
+        mention.outcome, mention.quote_span = word.text, (word.start, mention.span[1])
     return [mention]
 
 
 def _valued(sentence: Sentence, name: _Name, start: int, end: int) -> list[Mention]:
-    mentions = []
-    for reading in read_values(sentence.note, start, end, pair=name.term == BLOOD_PRESSURE):
-        is_vital = name.term in _RANGES
-        checked = _as_vital_sign(name, reading, sentence) if is_vital else _as_result(reading)
-        if checked is None:
-            break
-        mentions.append(
-            Mention(
-                Kind.VITAL_SIGN if is_vital else Kind.TEST,
-                sentence,
-                name.first,
-                name.last,
-                (name.term,),
-                quote_span=(sentence.words[name.first].start, reading.end),
-                values=checked[0],
-                stated=True,
-                specimen=None if is_vital else name.specimen,
-                doubts=checked[1]
-                + (("several numbers follow the name",) if reading.in_a_series else ()),
-            )
-        )
-    return mentions
+    readings = read_values(sentence.note, start, end, pair=name.term == BLOOD_PRESSURE)
+    return [
+        each for each in takewhile(bool, (_result(sentence, name, r) for r in readings)) if each
+    ]
+
+
+def _result(sentence: Sentence, name: _Name, reading: Reading) -> Mention | None:
+    is_vital = name.term in _RANGES
+    checked = _as_vital_sign(name, reading, sentence) if is_vital else _as_result(reading)
+    if checked is None or (name.term == BLOOD_PRESSURE and len(reading.amounts) < 2):
+        return None
+    return Mention(
+        Kind.VITAL_SIGN if is_vital else Kind.TEST,
+        sentence,
+        name.first,
+        name.last,
+        (name.term,),
+        quote_span=(sentence.words[name.first].start, reading.end),
+        values=checked[0],
+        stated=True,
+        specimen=None if is_vital else name.specimen,
+        doubts=checked[1] + (("several numbers follow the name",) if reading.in_a_series else ()),
+    )
 
 
 _Checked = tuple[tuple[Amount, ...], tuple[str, ...]]
@@ -194,7 +256,7 @@ def _as_result(reading: Reading) -> _Checked | None:
     # "Potassium 20 mEq" and "iron 325 mg" are doses, not results.
     is_dose = "/" not in amount.ucum and amount.ucum not in ("%", "s", "fL", "pg", "mm[Hg]", "kPa")
     # Nor is a rate of infusion one.
-    is_dose |= bool(re.search(r"[gU\]]/(kg|min|h)\b|^L/min", amount.ucum))
+    is_dose |= bool(re.search(r"[gU\]]/(kg|min|h|d|m2)\b|^L/min", amount.ucum))
     return None if is_dose else (reading.amounts, ())
 
 

@@ -76,6 +76,8 @@ class Mention:
     quote_span: tuple[int, int] | None = None
     context: Context = field(default_factory=Context)
     site: str | None = None
+    #: For a sign with no site of its own, the one that its surroundings give.
+    nearby_site: str | None = None
     when: When | None = None
     dosage: Dosage | None = None
     #: One number, or two for a blood pressure.

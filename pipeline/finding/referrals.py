@@ -12,7 +12,7 @@ _SPECIALTY = (
     r"|nutritionist|orthopedics|ent|(?:[a-z]{3,20} )?(?:surgeon|specialist|rehab|rehabilitation)"
 )
 _REFERRAL = re.compile(
-    rf"\brefer(?:ral|red|ring)?\b(?: [a-z]+){{0,5}}? (?:to|with) "
+    rf"\brefer(?:ral|red|ring)?\b(?: [a-z]+){{0,5}}? (?:to see|to|with) "
     rf"(?:an? |the )?(?P<to>{_SPECIALTY})\b"
     rf"|\b(?P<named>{_SPECIALTY}) (?:referral|consult|consultation)\b",
     re.IGNORECASE,

@@ -110,6 +110,13 @@ class Scopes:
         if cue == CLAUSE_END:
             return self._new_clause(first, context)
         if cue == PRESENT:
+            if (
+                sentence.norm(first).startswith("present")
+                and context.certainty is Certainty.NEGATED
+            ):
+                context = replace(
+                    context, certainty=Certainty.AFFIRMED
+                )  # "no history presents with"
             person = None if sentence.norm(first) in ("patient", "pt") else context.person
             return replace(context, time=self._base.time, person=person or self._base.person)
         if cue == NO_CUE or self._is_bystander(first, last):

@@ -1,11 +1,12 @@
 """Reads a measured value and its unit from the text after a measurement's name."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from notecoder.finding.mention import Amount
 from notecoder.finding.numbers import NUMBER, decimal_of
+from notecoder.finding.phrases import word_set
 from notecoder.terminologies.units import to_ucum
 from notecoder.terminologies.wordlists import WordLists
 
@@ -53,6 +54,14 @@ _IN_WORDS = re.compile(
     r"(?=\s*(?:[^\w\s]|$)|[\r\n]|\s+(?:and|but|at|in|on|today|with|when|as|from|this|last)\b)",
     re.IGNORECASE,
 )
+_NEXT_RESULT = re.compile(r":? [\d.]++(?!\s*(?:times|x\b|tab|cap|pill|-|to\b))", re.IGNORECASE)
+_BEFORE_A_NAME = re.compile(
+    rf"(?<![\w./-])(?P<number>{NUMBER})[ -]?(?P<unit>[^\s\d()]{{1,6}}) "
+    rf"(?:\([^()]{{1,16}}\) )?(?:in |of )?(?:body )?$",
+    re.IGNORECASE,
+)
+_NEXT_IN_A_LIST = re.compile(rf",? ?(?:and )?{_VALUE}", re.IGNORECASE)
+OUTCOMES_BEFORE = word_set(_LISTS.entries("results before a name"))
 _LONGEST_UNIT = 24
 
 
@@ -74,6 +83,30 @@ def read_values(note: str, start: int, end: int, pair: bool) -> list[Reading]:
         readings.append(reading)
         found = _AGAIN.match(note, reading.end, end)
     return readings
+
+
+def read_value_before(note: str, start: int, end: int) -> tuple[Amount, int] | None:
+    """The "160 cm" of "160 cm tall", and where it starts."""
+    found = _BEFORE_A_NAME.search(note, max(start, end - 2 * _LONGEST_UNIT), end)
+    if found and (ucum := to_ucum(found["unit"])):
+        return Amount(decimal_of(found["number"]), found["unit"], ucum), found.start()
+    return None
+
+
+def read_list(note: str, start: int, end: int) -> list[Reading]:
+    """The values of "were 18 and 1.2 mg/dL". A unit after the last only is that of all."""
+    readings: list[Reading] = []
+    found = _FIRST.match(note, start, end)
+    while found and (reading := _reading(note, found, end, pair=False)):
+        readings.append(replace(reading, in_a_series=False))
+        found = _NEXT_IN_A_LIST.match(note, reading.end, end)
+    if not readings or any(each.amounts[0].unit for each in readings[:-1]):
+        return readings
+    last = readings[-1].amounts[0]
+    return [
+        replace(r, amounts=(replace(r.amounts[0], unit=last.unit, ucum=last.ucum),))
+        for r in readings
+    ]
 
 
 def unread_number(note: str, start: int, end: int) -> int | None:
@@ -131,4 +164,4 @@ def _is_another_word(ucum: str, following: str) -> bool:
     """The preposition "in", the flags H and L, or the next name in "BUN 20 Mg 2.0"."""
     if ucum == "[in_i]":
         return bool(re.match(r" \w", following))
-    return ucum in ("h", "L") or (ucum == "mg" and bool(re.match(r":? \d", following)))
+    return ucum in ("h", "L") or (ucum == "mg" and bool(_NEXT_RESULT.match(following)))

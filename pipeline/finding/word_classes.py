@@ -22,3 +22,6 @@ HEALTHY = word_set(_LISTS.entries("not a problem"))
 IDIOMS = Phrases(dict.fromkeys(_LISTS.entries("not a mention"), True))
 PROBLEM_ENDING = re.compile(rf".{{3,}}(?:{'|'.join(_LISTS.entries('problem endings'))})")
 PROCEDURE_ENDING = re.compile(rf".{{2,}}(?:{'|'.join(_LISTS.entries('procedure endings'))})")
+#: Signs that are of one place, and say little without it.
+LOCAL_SIGNS = word_set(_LISTS.entries("local signs"))
+SITE_OF_SYSTEM = _LISTS.table("the place that a system is examined at")

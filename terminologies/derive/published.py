@@ -1,6 +1,7 @@
 """ICD-10-CM and UCUM, from their publishers' own files."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,7 +11,9 @@ from notecoder.terminologies.concepts import Concept, Content
 from notecoder.terminologies.derive.snomed import is_synonym
 from notecoder.terminologies.derive.sources import Sources
 from notecoder.terminologies.releases import icd10cm, ucum
-from notecoder.terminologies.words import words_of
+from notecoder.terminologies.words import meaning, words_of
+
+_DISEASE_ENDING = re.compile(r"(?:itis|osis|asis|ia|ism|oma|pathy|y)$")
 
 
 def derive_icd10cm(sources: Sources) -> Content:
@@ -37,9 +40,21 @@ def _with_synonyms(concepts: Iterable[Concept], sources: Sources) -> Iterator[Co
                 names[codes[0]] += filter(is_synonym, [entry["name"], *entry.get("synonyms", [])])
     for concept in concepts:
         own = set(map(words_of, concept.terms))
+        title = meaning(concept.display) - {"disease"}
+        names[concept.code] = [
+            name for name in names[concept.code] if _says_enough(name, title, concept.code)
+        ]
         new = {words: name for name in names[concept.code] if (words := words_of(name)) not in own}
         terms = (*concept.terms, *new.values())
         yield replace(concept, terms=terms, aliases=len(new), rank=1.0) if new else concept
+
+
+def _says_enough(name: str, title: frozenset[str], code: str) -> bool:
+    """Ontologies list "ovarian tumor" under ovarian cancer, and organs under their diseases."""
+    words = meaning(name)
+    if code.startswith("C") and not icd10cm.MALIGNANT.search(name):
+        return False
+    return not words < title and (len(words) > 1 or _DISEASE_ENDING.search(name) is not None)
 
 
 def derive_ucum(sources: Sources) -> Content:

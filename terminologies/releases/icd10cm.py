@@ -23,6 +23,10 @@ from notecoder.terminologies.systems import ICD10CM
 
 #: Each year's list has had more codes than this.
 WHOLE_FROM = 90_000
+#: Words that make a neoplasm one of chapter C.
+MALIGNANT = re.compile(
+    r"(?i)malignan|cancer|carcinoma|sarcoma|lymphoma|leuk|melanoma|myeloma|blastoma"
+)
 # Order number, code with no dot, billable flag, then the short and long names, in fixed columns.
 _ORDER_ROW = re.compile(r"\d{5} ([A-Z][0-9A-Z ]{6}) ([01]) (.{60}) (.+)")
 _ORDER_NAME = re.compile(r"icd10cm[-_]order[-_](?!addenda).*\.txt")

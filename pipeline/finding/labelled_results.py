@@ -1,0 +1,58 @@
+"""Results whose names we don't know whole, as in "Thyroxine (T4), free: 1.2 ng/dL"."""
+
+import re
+
+from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.sections import Section
+from notecoder.finding.sentences import Sentence
+from notecoder.finding.values import read_outcome, read_values
+from notecoder.finding.word_classes import PROCEDURE_HEADS
+
+_LONGEST_LABEL, _MOST_WORDS_AFTER = 9, 4
+_NOT_A_TEST = PROCEDURE_HEADS | {
+    "ekg",
+    "ecg",
+    "echo",
+    "echocardiogram",
+    "cxr",
+    "impression",
+    "finding",
+}
+_CONCENTRATION = re.compile(r"/.*(?:L|mm3)\b|/\[[HL]PF\]")
+
+
+def find_labelled_result(sentence: Sentence, known: list[Mention]) -> Mention | None:
+    """A line of one label and one result. `known` are the results that other finders saw in it."""
+    end = next(
+        (
+            at
+            for at in range(1, min(len(sentence.words), _LONGEST_LABEL + 1))
+            if ":" in sentence.gap(at)
+        ),
+        None,
+    )
+    if (
+        end is None
+        or len(known) > 1
+        or any(m.kind is Kind.VITAL_SIGN or m.first >= end for m in known)
+    ):
+        return None
+    if any(m.first == 0 and m.last == end and (m.values or m.outcome) for m in known):
+        return None
+    start = sentence.note.index(":", sentence.words[end - 1].end)
+    readings = read_values(sentence.note, start, sentence.end, pair=False)
+    outcome = read_outcome(sentence.note, start, sentence.end)
+    label = sentence.note[sentence.words[0].start : start]
+    mention = Mention(Kind.TEST, sentence, 0, end, (label,), stated=True)
+    listed = sentence.section is Section.RESULTS
+    if len(readings) == 1 and (listed or _CONCENTRATION.search(readings[0].amounts[0].ucum or "")):
+        mention.values, stop = readings[0].amounts, readings[0].end
+    elif outcome and listed and not readings and not _NOT_A_TEST & set(sentence.norms[:end]):
+        mention.outcome, stop = outcome
+    else:
+        return None
+    mention.quote_span = sentence.words[0].start, stop
+    # Where much follows, the label heads a report and not a result.
+    return (
+        mention if len(sentence.words) - sentence.place_after(stop) <= _MOST_WORDS_AFTER else None
+    )
