@@ -10,15 +10,22 @@ from notecoder.coding.icd_names import IcdNames, default_under
 from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS
 from notecoder.coding.named_codes import coding_of
 from notecoder.coding.rewordings import Meaning
+from notecoder.finding.mention import Mention
+from notecoder.finding.phrases import word_set
 from notecoder.finding.word_classes import VAGUE_HEADS
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.concepts import EXCLUDES_1, LOOSE_TERMS, Concept
 from notecoder.terminologies.releases.icd10cm import MALIGNANT
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.systems import ICD10CM
-from notecoder.terminologies.words import meaning
+from notecoder.terminologies.wordlists import WordLists
+from notecoder.terminologies.words import meaning, words_of
 
-_CODED_STATUSES = ("active", "history")
+_LISTS = WordLists(__file__)
+_LASTING = word_set(_LISTS.entries("lasting"))
+_LATER = word_set(_LISTS.entries("not the first encounter"))
+_ANYWHERE = word_set(_LISTS.entries("in any part of the body"))
+_RULED_OUT = re.compile(r"(?:without|\bnot) (?!elsewhere|specified)([^,]*)|uncomplicated")
 _MOST_WORDS = 8
 _REFERENCE = re.compile(
     r"([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?)\.?-?(?:\s?-\s?([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?))?"
@@ -36,15 +43,10 @@ class DiagnosisCodes:
 
     def add_to(self, drafts: Sequence[Draft]) -> None:
         coded: list[tuple[Draft, Concept]] = []
-        for draft in drafts:
-            decision = draft.decision
-            if decision.resource_type != "Condition" or decision.status not in _CODED_STATUSES:
-                continue
-            code = next(
-                (each for each in self._codes_for(draft) if each and _fits(each, draft)), None
-            )
-            if code and (concept := self._store.lookup(code)):
-                draft.icd10cm = code
+        for draft in filter(_is_current, drafts):
+            offered = filter(None, map(self._store.lookup, filter(None, self._codes_for(draft))))
+            if concept := next((each for each in offered if _fits(each, draft.mention)), None):
+                draft.icd10cm = concept.code
                 draft.resource["code"].setdefault("coding", []).append(
                     coding_of(concept, self._store.release)
                 )
@@ -93,12 +95,35 @@ class DiagnosisCodes:
                 yield self._store.code(billable)
 
 
-def _fits(code: str, draft: Draft) -> bool:
-    """A tumor is no cancer unless the note says so, and a cancer's behavior is known."""
-    said = " ".join(draft.mention.readings)
+def _is_current(draft: Draft) -> bool:
+    status = draft.decision.status
+    lasting = status == "history" and bool(_LASTING & set(words_of(draft.mention.readings[0])))
+    return draft.decision.resource_type == "Condition" and (status == "active" or lasting)
+
+
+def _fits(concept: Concept, mention: Mention) -> bool:
+    """Whether nothing in the sentence speaks against what the code assumes."""
+    said, title = " ".join(mention.readings), concept.display.casefold()
+    ours, theirs = (meaning(text) & SITE_WORDS - _ANYWHERE for text in (said, title))
     if MALIGNANT.search(said):
-        return not code.startswith("D49")
-    return not (code.startswith("C") and meaning(said) & {"tumor", "neoplasm", "mass", "lesion"})
+        if concept.code.startswith("D49") or (ours and "neoplasm, unspecified" in title):
+            return False
+    elif concept.code.startswith("C") and meaning(said) & {"tumor", "neoplasm", "mass", "lesion"}:
+        return False
+    if ours and theirs and "unspecified" in title and not ours & theirs:
+        return False
+    sentence = mention.sentence
+    near = set(sentence.norms[max(0, mention.first - 3) : mention.last + 5])
+    if "initial encounter" in title and near & _LATER:
+        return False
+    if not (ruled_out := _RULED_OUT.findall(title)):
+        return True
+    near |= {"hemorrhage"} if "bleeding" in near else set()
+    goes_on = sentence.norm(mention.last) == "with" or "remission" in near
+    return (
+        not goes_on
+        and not (meaning(" ".join(ruled_out)) - meaning(_RULED_OUT.sub("", title)) - {"or"}) & near
+    )
 
 
 def _broader(said: Meaning, head: Meaning, kept: Meaning) -> Iterator[Meaning]:

@@ -26,6 +26,7 @@ _RULES = hashlib.sha256(
 # What holds unless the note says otherwise.
 _DEFAULT = re.compile(
     r"(?:,| and| or)? (?:without|not) [^,]*|,? uncomplicated"
+    r"|\b(?:unilateral )?primary(?= osteoarthritis)"
     r"|, (?:initial encounter|single episode)[^,]*|, [\w ]*unspecified(?! joint)[^,]*"
     r"|(?: of| due to)? unspecified (?:part|site|type|cause|organism|side|stage|severity|degree"
     r"|behavior|etiology)s?(?= of|,|$)|\b(?:other and )?unspecified\b|\bNOS\b|\bNEC\b",

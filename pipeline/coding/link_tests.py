@@ -35,7 +35,7 @@ def link_test(mention: Mention, tests: ValueSet) -> ShortList:
     name, specimen = lab_name(mention.readings[0]) if mention.kind is Kind.TEST else ("", None)
     readings = [
         (mention.readings[0], mention),
-        (name, replace(mention, specimen=mention.specimen or specimen)),
+        (name, replace(mention, specimen=specimen or mention.specimen)),
     ]
     # A count of cells in percent is their share of all white or all red cells.
     shares = ("", "/leukocytes", "/erythrocytes") if amount and amount.ucum == "%" else ("",)

@@ -174,5 +174,9 @@ def _can_stand_for(host: Draft, draft: Draft) -> bool:
     same_time = _details(draft).items() <= _details(host).items()
     return same_time and (
         status in (host.decision.status, "unknown")
-        or {status, host.decision.status} == {"history", "active"}
+        or (status, host.decision.status) == ("history", "active")
+        or (
+            (status, host.decision.status) == ("active", "history")
+            and _words(host) - _words(draft) <= _SUBTYPES
+        )
     )

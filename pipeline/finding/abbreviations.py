@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from notecoder.finding.mention import Mention
+from notecoder.finding.definitions import defined_at
+from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.phrases import Phrases, word_set
 from notecoder.finding.sentences import Sentence
 from notecoder.terminologies.wordlists import WordLists
-from notecoder.terminologies.words import meaning
+from notecoder.terminologies.words import meaning, words_of
 
 _LISTS = WordLists(__file__)
 _CAPITALS_ONLY = _LISTS.table("only in capitals")
@@ -31,11 +32,17 @@ _FOLLOWERS = word_set(_LISTS.entries("follows a disease"))
 
 def expansion_at(sentence: Sentence, place: int) -> tuple[int, tuple[str, ...]] | None:
     """The length and the readings of the wording that starts here."""
-    found = _TERMS.starting(sentence.phrase(place))
-    if found is None:
-        return None
-    length, (readings, needs_capitals) = found
-    if needs_capitals and not _stands_out(sentence, place, place + length):
+    if defined := defined_at(sentence, place):
+        length, (long_form, kind) = defined
+        if kind not in (Kind.PROBLEM, Kind.PROCEDURE):
+            return None
+        size, (readings, _) = _TERMS.starting(words_of(long_form)) or (0, ((), False))
+        readings = readings if size == len(words_of(long_form)) else (long_form,)
+    elif found := _TERMS.starting(sentence.phrase(place)):
+        length, (readings, needs_capitals) = found
+        if needs_capitals and not _stands_out(sentence, place, place + length):
+            return None
+    else:
         return None
     word, after = sentence.norm(place), sentence.norm(place + 1)
     if sentence.norm(place - 1) in _OTHER_AFTER.get(word, ()) or (

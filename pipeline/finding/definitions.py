@@ -4,39 +4,37 @@ import re
 from collections.abc import Callable, Sequence
 
 from notecoder.finding.mention import Kind, Mention
-from notecoder.finding.sentences import Sentence
+from notecoder.finding.sentences import Definition, Sentence
 
-_SHORT = re.compile(r"\s?[(\[]\s?([^\W_][\w-]{1,9})\s?[)\],;]")
+_BRACKETED = re.compile(r"\s?[(\[]\s?([^\W_][\w-]{1,9})\s?[)\],;]")
+_TOKEN = re.compile(r"\w+(?:-\w+)*")
 _DEFINABLE = (Kind.PROBLEM, Kind.PROCEDURE, Kind.DRUG)
-#: For each short form, the mention that it stands for. None if it is no clinical thing.
-Definitions = dict[str, Mention | None]
 
 
-def definitions_in(
-    sentences: Sequence[Sentence], find: Callable[[Sentence], list[Mention]]
-) -> Definitions:
-    definitions: Definitions = {}
+def define(sentences: Sequence[Sentence], find: Callable[[Sentence], list[Mention]]) -> None:
+    """Give every sentence the note's definitions. The first one of a short form holds."""
+    definitions: dict[str, Definition] = {}
     for sentence in sentences:
         mentions: list[Mention] | None = None
-        for place, word in enumerate(sentence.words[:-1], 1):
-            short = _SHORT.match(sentence.note, word.end, sentence.end)
-            if not short or sum(map(str.isupper, short[1])) < 2:
-                continue
-            if (first := _long_form_start(sentence, place, short[1])) is not None:
+        for end in range(1, len(sentence.words)):
+            short = _BRACKETED.match(sentence.note, sentence.words[end - 1].end, sentence.end)
+            if short and (first := _long_form_start(sentence, end, short[1])) is not None:
                 mentions = find(sentence) if mentions is None else mentions
-                named = (each for each in mentions if each.first < place and first < each.last)
-                head = max(
-                    (each for each in named if each.kind in _DEFINABLE),
-                    key=lambda m: m.last,
-                    default=None,
+                kinds = (
+                    m.kind for m in mentions if m.first < end <= m.last and m.kind in _DEFINABLE
                 )
-                definitions.setdefault(short[1], head if head and head.last >= place else None)
-    return definitions
+                definitions.setdefault(
+                    short[1], Definition(sentence.text(first, end), next(kinds, None))
+                )
+    for sentence in sentences:
+        sentence.definitions = definitions
 
 
 def _long_form_start(sentence: Sentence, end: int, short: str) -> int | None:
     """The nearest word from which the short form's letters follow in order."""
     letters = [letter for letter in short.casefold() if letter.isalpha()]
+    if sum(map(str.isupper, short)) < 2:
+        return None
     for first in range(end - 1, max(end - len(letters) - 4, 0) - 1, -1):
         text = iter(sentence.text(first, end).casefold())
         if next(text) == letters[0] and all(letter in text for letter in letters[1:]):
@@ -44,30 +42,26 @@ def _long_form_start(sentence: Sentence, end: int, short: str) -> int | None:
     return None
 
 
-def find_defined(
-    sentence: Sentence, definitions: Definitions, others: set[int]
-) -> tuple[list[Mention], set[int]]:
-    """The uses of defined abbreviations, and every place that one of them takes."""
-    mentions, taken = [], set[int]()
-    for short, meant in definitions.items():
-        for use in re.finditer(
-            rf"(?<![\w-]){re.escape(short)}s?(?!\w)", sentence.note[sentence.start : sentence.end]
-        ):
-            first, last = (sentence.place_after(sentence.start + at) for at in use.span())
-            if first == last or (taken | others) & set(range(first, last)):
-                continue
-            taken.update(range(first, last))
-            is_definition = meant and meant.sentence is sentence and meant.last == first
-            if meant and not is_definition:
-                mentions.append(
-                    Mention(
-                        meant.kind,
-                        sentence,
-                        first,
-                        last,
-                        meant.readings,
-                        meant.head,
-                        site=meant.site,
-                    )
-                )
-    return mentions, taken
+def defined_at(sentence: Sentence, place: int) -> tuple[int, Definition] | None:
+    """The length in words, and the definition, of the short form that starts here."""
+    token = (
+        _TOKEN.match(sentence.note, sentence.words[place].start) if sentence.definitions else None
+    )
+    if token is None or (place and not sentence.words[place].gap):
+        return None
+    for short in (token[0], token[0].removesuffix("s"), token[0].partition("-")[0]):
+        if short in sentence.definitions:
+            length = sentence.place_after(token.start() + len(short)) - place
+            # In its brackets it is no mention of its own, and before a colon it is a heading.
+            idle = sentence.gap(place).endswith(("(", "[")) or sentence.gap(place + length) == ":"
+            definition = sentence.definitions[short]
+            return length, definition._replace(kind=None) if idle else definition
+    return None
+
+
+def take_in_short_form(mention: Mention) -> None:
+    """So that what follows "chest pain (CP)" is read as following the pain."""
+    sentence = mention.sentence
+    short = _BRACKETED.match(sentence.note, mention.span[1], sentence.end)
+    if short and short[1] in sentence.definitions and short[0][-1] in ")]":
+        mention.quote_span = mention.span[0], short.end()

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from notecoder.finding.definitions import defined_at
 from notecoder.finding.dosage import read_dosage
 from notecoder.finding.lexicon import DRUG_NAME_TYPES, Lexicon
 from notecoder.finding.mention import Kind, Mention
@@ -36,6 +37,9 @@ class DrugName:
 
 
 def drug_name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> DrugName | None:
+    if defined := defined_at(sentence, place):
+        length, (long_form, kind) = defined
+        return DrugName(length, (long_form,), sure=True) if kind == Kind.DRUG else None
     run = sentence.run(place, _LONGEST_NAME)
     known = drug_names()
     coded = [
@@ -47,8 +51,8 @@ def drug_name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> DrugName |
     length = max(coded + listed, default=0)
     if (short := _SHORT_NAMES.starting(run)) and short[0] >= length:
         return DrugName(short[0], (short[1],), sure=len(run[0]) > 3)
-    if (kind := _CLASSES.starting(run)) and kind[0] > length:
-        return DrugName(kind[0], (sentence.text(place, place + kind[0]),), sure=False)
+    if (family := _CLASSES.starting(run)) and family[0] > length:
+        return DrugName(family[0], (sentence.text(place, place + family[0]),), sure=False)
     if not length:
         rare = run[0] not in everyday_words()
         return (

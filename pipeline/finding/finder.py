@@ -9,7 +9,7 @@ from notecoder.finding.allergies import find_allergies
 from notecoder.finding.clinical_phrases import find_clinical_phrases
 from notecoder.finding.context import Action, Certainty, Context
 from notecoder.finding.dates import read_when
-from notecoder.finding.definitions import Definitions, definitions_in, find_defined
+from notecoder.finding.definitions import define, take_in_short_form
 from notecoder.finding.drugs import find_drugs, find_unknown_drugs
 from notecoder.finding.labelled_results import find_labelled_result
 from notecoder.finding.lexicon import Lexicon
@@ -17,34 +17,38 @@ from notecoder.finding.look_back import context_of
 from notecoder.finding.measurements import find_measurements, find_table
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.neighbours import reconcile
-from notecoder.finding.places import locate, place_of_label
+from notecoder.finding.places import locate
 from notecoder.finding.referrals import REFERRAL, find_referrals
 from notecoder.finding.scopes import Scopes
 from notecoder.finding.sentences import Sentence, split_sentences
 from notecoder.finding.smoking import find_smoking
+from notecoder.finding.specimens import give_specimens
 from notecoder.finding.vaccines import find_vaccines
 
 
 def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
     sentences = list(split_sentences(note))
     tables = {header: find_table(header, row, lexicon) for header, row in pairwise(sentences)}
-    definitions = definitions_in(sentences, lambda sentence: _find_in(sentence, lexicon, {}))
+    define(sentences, lambda sentence: _find_in(sentence, lexicon))
     closing: dict[Sentence | None, Context] = {}
     mentions: list[Mention] = []
     before: Sentence | None = None
-    labelled_site = ""
+    site: str | None = None
+    specimen: str | None = None
     for sentence in sentences:
-        found = tables.get(sentence) or _find_in(sentence, lexicon, definitions)
+        found = tables.get(sentence) or _find_in(sentence, lexicon)
+        for mention in found:
+            take_in_short_form(mention)
         scopes = Scopes(sentence, _places(found), closing.get(sentence.intro))
         closing[sentence] = scopes.closing
         for mention in found:
             mention.context = _context(mention, scopes)
             mention.when = read_when(note, mention.span[1], sentence.end)
         found.sort(key=lambda mention: mention.span)
-        new_line = before is None or "\n" in note[before.end : sentence.start]
-        if (named := place_of_label(sentence)) is not None or new_line:
-            labelled_site = named or ""
-        locate(found, sentence, labelled_site)
+        line_ends = note.count("\n", before.end, sentence.start) if before else 0
+        site = locate(found, sentence, None if line_ends else site)
+        goes_on = before is not None and before.section is sentence.section and line_ends < 2
+        specimen = give_specimens(found, sentence, specimen if goes_on else None)
         reconcile(found, sentence, before, closing.get(before))
         before = sentence
         mentions += found
@@ -52,7 +56,7 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
     return mentions
 
 
-def _find_in(sentence: Sentence, lexicon: Lexicon, definitions: Definitions) -> list[Mention]:
+def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
     """Words go to the first finder that wants them, so the narrowest finders come first."""
     found = find_allergies(sentence, lexicon)
     taken = _places(found)
@@ -65,11 +69,9 @@ def _find_in(sentence: Sentence, lexicon: Lexicon, definitions: Definitions) -> 
     if not found and (labelled := find_labelled_result(sentence, measured)):
         return [labelled]
     found += [mention for mention in measured if _has_value(mention)]
-    defined, short_forms = find_defined(sentence, definitions, _places(found))
-    found += defined
-    found += find_drugs(sentence, _places(found) | short_forms, lexicon)
-    found += find_clinical_phrases(sentence, _places(found) | short_forms, lexicon)
-    found += find_unknown_drugs(sentence, _places(found + measured) | short_forms)
+    found += find_drugs(sentence, _places(found), lexicon)
+    found += find_clinical_phrases(sentence, _places(found), lexicon)
+    found += find_unknown_drugs(sentence, _places(found + measured))
     # A test's bare name may be part of something else, as in "vitamin B12 deficiency".
     taken = _places(found)
     return found + [

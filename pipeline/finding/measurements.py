@@ -28,6 +28,7 @@ TEST_NAMES = Phrases(_LISTS.table("tests"))
 _NAMES = Phrases(_LISTS.table("tests") | _VITAL_SIGNS)
 SPECIMENS = Phrases(_LISTS.table("specimens"))
 SCORES = frozenset(_LISTS.entries("scores"))
+_CHANGES = word_set(_LISTS.entries("not the body's own measure"))
 _MAY_FOLLOW_VALUE = frozenset(_LISTS.entries("may follow its value"))
 _OF_SOMETHING_ELSE = word_set(_LISTS.entries("of something else"))
 #: For each vital sign, its units with the values that a living patient can have in them.
@@ -156,10 +157,8 @@ def _respectively(sentence: Sentence, first: _Name, lexicon: Lexicon) -> list[Me
     )
     if len(readings) != len(names):
         return []
-    found = (
-        _result(sentence, name, reading) for name, reading in zip(names, readings, strict=True)
-    )
-    return [mention for mention in found if mention]
+    named = (replace(name, specimen=name.specimen or first.specimen) for name in names)
+    return [m for each in zip(named, readings, strict=True) if (m := _result(sentence, *each))]
 
 
 def _valued_before(sentence: Sentence, name: _Name) -> list[Mention]:
@@ -172,7 +171,9 @@ def _valued_before(sentence: Sentence, name: _Name) -> list[Mention]:
     mention = before and _result(
         sentence, name, Reading(before[:1], sentence.words[name.last - 1].end)
     )
-    if not (before and mention and mention.values) or sentence.norm(name.last) in ("loss", "gain"):
+    if not (before and mention and mention.values) or _CHANGES & set(
+        sentence.norms[max(0, name.first - 7) : name.last + 1]
+    ):
         return []
     mention.quote_span = before[1], mention.span[1]
     return [mention]
@@ -241,7 +242,7 @@ def _result(sentence: Sentence, name: _Name, reading: Reading) -> Mention | None
         values=checked[0],
         stated=True,
         specimen=None if is_vital else name.specimen,
-        doubts=checked[1] + (("several numbers follow the name",) if reading.in_a_series else ()),
+        doubts=checked[1] + ((reading.doubt,) if reading.doubt else ()),
     )
 
 

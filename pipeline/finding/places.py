@@ -5,39 +5,61 @@ from collections.abc import Sequence
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.sections import Section
 from notecoder.finding.sentences import Sentence
-from notecoder.finding.word_classes import LOCAL_SIGNS, SITE_OF_SYSTEM, SITES
+from notecoder.finding.word_classes import (
+    DEGREES,
+    LIMB_PARTS,
+    LOCAL_SIGNS,
+    SIDES,
+    SITE_OF_SYSTEM,
+    SITES,
+)
+from notecoder.terminologies.words import meaning
 
+_BESIDE = {"above", "below", "near", "beyond", "between"}
 _NO_PLACE_ALONE = {"tissue", "bone", "bony", "wall", "body", "joint", "muscle", "ligament"}
 _LONGEST_LABEL = 8
 
 
-def place_of_label(sentence: Sentence) -> str | None:
-    """The one part of the body that a label in the examination names."""
-    ends = (
-        at
-        for at in range(1, min(len(sentence.words), _LONGEST_LABEL) + 1)
-        if ":" in sentence.gap(at)
-    )
-    if sentence.section is not Section.EXAM or (end := max(ends, default=None)) is None:
-        return None
-    label = sentence.norms[:end]
-    return _one(label) or next(
-        (SITE_OF_SYSTEM[word] for word in label if word in SITE_OF_SYSTEM), ""
-    )
+def locate(mentions: Sequence[Mention], sentence: Sentence, labelled: str | None) -> str | None:
+    """A sign takes the site of the one before it in a list, or of its sentence, or its label.
 
-
-def locate(mentions: Sequence[Mention], sentence: Sentence, labelled: str) -> None:
-    """A sign takes the site of the one before it in a list, or of its sentence, or its label."""
+    `labelled` is the site that the line's label gave so far. Returns the one for what follows.
+    """
+    labelled = _site_of_label(sentence, labelled)
     own = _one(sentence.norms) if sentence.section in (Section.EXAM, Section.RESULTS) else None
+    if SITES & set(sentence.norms) and own != labelled and not _label_end(sentence):
+        labelled = None
+    around = (
+        None
+        if _BESIDE & set(sentence.norms)
+        else own or (labelled if not SITES & set(sentence.norms[_label_end(sentence) :]) else None)
+    )
     before: Mention | None = None
     for mention in (each for each in mentions if each.kind is Kind.PROBLEM):
-        if mention.site is None and mention.head and mention.head <= LOCAL_SIGNS:
+        words = meaning(mention.readings[0]) - DEGREES - SIDES - {"acute"}
+        if mention.site is None and words and words <= LOCAL_SIGNS:
             listed = before and sentence.norms[before.last : mention.first] in (["and"], ["or"])
             shared = _one(sentence.norms[before.first : before.last]) if before and listed else None
-            mention.nearby_site = (
-                shared or own or (None if SITES & set(sentence.norms) else labelled or None)
-            )
+            # "Chest pain or swelling" is seldom a swollen chest.
+            mention.nearby_site = shared if shared in LIMB_PARTS else around
         before = mention
+    return labelled
+
+
+def _label_end(sentence: Sentence) -> int:
+    places = range(1, min(len(sentence.words), _LONGEST_LABEL) + 1)
+    return max((at for at in places if ":" in sentence.gap(at)), default=0)
+
+
+def _site_of_label(sentence: Sentence, before: str | None) -> str | None:
+    """The one part of the body that a label in the examination names."""
+    if sentence.section is not Section.EXAM or not (
+        label := sentence.norms[: _label_end(sentence)]
+    ):
+        return before
+    return _one(label) or next(
+        (SITE_OF_SYSTEM[word] for word in label if word in SITE_OF_SYSTEM), None
+    )
 
 
 def _one(words: Sequence[str]) -> str | None:

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from notecoder.finding.phrases import word_set
 from notecoder.finding.sections import Section, section_of
@@ -41,6 +42,12 @@ class Word:
     gap: str
 
 
+class Definition(NamedTuple):
+    long_form: str
+    #: The kind of mention that it is. None if it is no clinical thing.
+    kind: str | None
+
+
 @dataclass(eq=False)
 class Sentence:
     note: str = field(repr=False)
@@ -50,6 +57,8 @@ class Sentence:
     section: Section
     #: For an item of a list, the line that opened the list, such as "Denies:".
     intro: "Sentence | None" = None
+    #: The abbreviations that its note defines.
+    definitions: Mapping[str, Definition] = field(default_factory=dict, repr=False)
 
     @cached_property
     def norms(self) -> list[str]:

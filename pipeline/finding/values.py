@@ -69,8 +69,7 @@ _LONGEST_UNIT = 24
 class Reading:
     amounts: tuple[Amount, ...]
     end: int
-    #: As in "urea and creatinine were 18 and 1.2", where it is unclear whose the first number is.
-    in_a_series: bool = False
+    doubt: str | None = None
 
 
 def read_values(note: str, start: int, end: int, pair: bool) -> list[Reading]:
@@ -98,14 +97,16 @@ def read_list(note: str, start: int, end: int) -> list[Reading]:
     readings: list[Reading] = []
     found = _FIRST.match(note, start, end)
     while found and (reading := _reading(note, found, end, pair=False)):
-        readings.append(replace(reading, in_a_series=False))
+        readings.append(replace(reading, doubt=None))
         found = _NEXT_IN_A_LIST.match(note, reading.end, end)
     if not readings or any(each.amounts[0].unit for each in readings[:-1]):
         return readings
     last = readings[-1].amounts[0]
+    doubt = "its unit is written after a later value" if last.unit else None
+    shared = (replace(each.amounts[0], unit=last.unit, ucum=last.ucum) for each in readings[:-1])
     return [
-        replace(r, amounts=(replace(r.amounts[0], unit=last.unit, ucum=last.ucum),))
-        for r in readings
+        *(Reading((a,), r.end, doubt) for a, r in zip(shared, readings, strict=False)),
+        readings[-1],
     ]
 
 
@@ -142,7 +143,8 @@ def _reading(note: str, found: re.Match[str], end: int, pair: bool) -> Reading |
     return Reading(
         tuple(Amount(number, unit, ucum, comparator) for number in numbers),
         place,
-        bool(_SERIES.match(note, place, end)),
+        # In "urea and creatinine were 18 and 1.2" it is unclear whose the first number is.
+        "several numbers follow the name" if _SERIES.match(note, place, end) else None,
     )
 
 

@@ -25,3 +25,4 @@ PROCEDURE_ENDING = re.compile(rf".{{2,}}(?:{'|'.join(_LISTS.entries('procedure e
 #: Signs that are of one place, and say little without it.
 LOCAL_SIGNS = word_set(_LISTS.entries("local signs"))
 SITE_OF_SYSTEM = _LISTS.table("the place that a system is examined at")
+LIMB_PARTS = word_set(_LISTS.entries("parts of limbs"))

@@ -206,7 +206,22 @@ CASES = {
         "Condition active: Multiple sclerosis",
         "FamilyMemberHistory partial: Multiple sclerosis",
     ],
-    "Has RA. Breathing well on RA.": ["Condition active: Rheumatoid arthritis"],
+    "Has RA. Breathing well on RA.": ["Condition active: Rheumatoid arthritis?"],
+    "Father had a pulmonary embolism (PE).\nPE: lungs clear.": [
+        "FamilyMemberHistory partial: Pulmonary embolism"
+    ],
+    "Has chronic kidney disease (CKD). CKD stage 4 is stable.": [
+        "Condition active: Chronic kidney disease stage 4"
+    ],
+    "Chest pain (CP) resolved.": ["Condition resolved: Chest pain"],
+    "History of colon cancer. Now has cancer.": [
+        "Condition history: Malignant neoplasm of colon",
+        "Condition active: Malignant neoplastic disease?",
+    ],
+    "Exam:\nLeft knee: no rash. Calf is soft. There is swelling.": [
+        "Condition refuted: Eruption of skin",
+        "Condition active: Swelling?",
+    ],
     # Sites, from a list or a label, and other wordings.
     "Reports right knee pain and swelling.": [
         "Condition active: Knee pain",
@@ -267,6 +282,14 @@ def test_facts(coder, text, case):
         (
             "Creatinine up from 1.1 to 2.4 mg/dL",
             {"Creatinine [Mass/volume] in Serum or Plasma": "2.4 mg/dL"},
+        ),
+        ("He lost 5 kg of body weight. Lifts a 20 lb weight.", {}),
+        (
+            "Labs:\nCSF:\nGlucose: 40 mg/dL\n\nSodium: 140 mmol/L",
+            {
+                "Glucose [Mass/volume] in Cerebrospinal Fluid": "40 mg/dL",
+                "Sodium [Moles/volume] in Serum or Plasma": "140 mmol/L",
+            },
         ),
         ("She is 160 cm tall.", {"Body height": "160 cm"}),
         (

@@ -13,6 +13,12 @@ from support import resources
         ("Has left knee pain.", "Pain in left knee"),
         ("Has knee pain.", "Pain in unspecified knee"),
         ("Has GERD.", "Gastro-esophageal reflux disease without esophagitis"),
+        ("Has left knee osteoarthritis.", "Unilateral primary osteoarthritis, left knee"),
+        ("History of hypertension.", "Essential (primary) hypertension"),
+        ("History of myocardial infarction.", None),
+        ("Has epilepsy, intractable.", None),
+        ("Has an old fracture of the right clavicle.", None),
+        ("Has breast cancer.", None),
         ("Possible pneumonia.", None),
         ("Denies chest pain.", None),
         ("The headache resolved.", None),
@@ -28,7 +34,13 @@ def test_the_code_says_no_more_than_the_note(coder, catalog, text, title):
 
 @pytest.mark.parametrize(
     ("text", "wrong_start"),
-    [("Has an adrenal tumor.", "C"), ("Has a carcinoma.", "D49"), ("Has a fistula.", "M25")],
+    [
+        ("Has an adrenal tumor.", "C"),
+        ("Has a carcinoma.", "D49"),
+        ("Has a fistula.", "M25"),
+        ("Has left arm DVT.", "I82.4"),
+        ("Has alcohol dependence in remission.", "F10.20"),
+    ],
 )
 def test_a_default_never_adds_a_fact(coder, text, wrong_start):
     [fact] = coder.code(text).facts
