@@ -82,6 +82,10 @@ class Concept:
         return self.terms[: len(self.terms) - self.aliases]
 
     @property
+    def loose_terms(self) -> list[str]:
+        return [term for term in self.properties.get(LOOSE_TERMS, "").split("|") if term]
+
+    @property
     def discouraged(self) -> bool:
         return self.properties.get(STATUS, "").lower() in ("deprecated", "discouraged")
 

@@ -49,6 +49,13 @@ class Links:
         names = [self.kinds[kind] for kind in kinds[run].tolist()]
         return list(zip(names, rows[run].tolist(), strict=True))
 
+    def children(self, row: int) -> list[int]:
+        return [other for kind, other in self.of(row, IN) if kind == PARENT]
+
+    def with_children(self, row: int) -> list[tuple[str, int]]:
+        """A concept's own links, then one of the kind "child" to each of its children."""
+        return [*self.of(row), *(("child", other) for other in self.children(row))]
+
     def step(self, rows: Numbers, kind: str, direction: str) -> Numbers:
         """The concepts one link of this kind away from any of these."""
         if kind not in self.kinds:

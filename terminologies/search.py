@@ -46,9 +46,7 @@ class WordSearch:
         cost += _INACTIVE * ~self._store.active[rows]
         for word in words:
             cost += _UNFINISHED_WORD * ~self._mask(self._words[word])[terms]
-        order = np.argsort(cost, kind="stable")
-        first = order[np.sort(np.unique(rows[order], return_index=True)[1])]
-        return rows[first], cost[first]
+        return cheapest_first(rows, cost)
 
     def similar(self, text: str) -> Numbers:
         """Rows by how much of the text, weighted by rarity, one of their terms shares."""
@@ -91,6 +89,13 @@ class WordSearch:
         mask = np.zeros(len(self._lengths), bool)
         mask[terms] = True
         return mask
+
+
+def cheapest_first(rows: Numbers, costs: Numbers) -> tuple[Numbers, Numbers]:
+    """Each row once, with its lowest cost."""
+    order = np.argsort(costs, kind="stable")
+    first = order[np.sort(np.unique(rows[order], return_index=True)[1])]
+    return rows[first], costs[first]
 
 
 def _one_slip(word: str, other: str) -> bool:

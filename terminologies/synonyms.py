@@ -52,7 +52,7 @@ def enriched(
     for code, terms in added.items():
         if concept := concepts.get(code) or store.lookup(code):
             # A site's word for a concept is exact, and shows that the site uses it.
-            loose = set(concept.properties.get(LOOSE_TERMS, "").split("|")) - {"", *terms}
+            loose = set(concept.loose_terms) - set(terms)
             concepts[code] = _with_aliases(replace(concept, rank=1.0), terms, sorted(loose))
     yield from concepts.values()
 
@@ -65,7 +65,7 @@ def _from_shipped(store: Store, index: TermIndex, shipped: Store) -> Iterator[Co
             continue
         # A name that the release uses itself is the release's to give.
         terms = [term for term in known.terms if not len(index.meaning(meaning(term)))]
-        loose = [term for term in known.properties.get(LOOSE_TERMS, "").split("|") if term in terms]
+        loose = [term for term in known.loose_terms if term in terms]
         completed = replace(
             concept,
             kind=concept.kind or known.kind,

@@ -58,6 +58,11 @@ def known_system(spelling: str) -> str | None:
     return _KNOWN.get(_key(spelling))
 
 
+def dotted(code: str) -> str:
+    """An ICD-10-CM code with its dot."""
+    return code if len(code) <= 3 or "." in code else f"{code[:3]}.{code[3:]}"
+
+
 def is_absolute(url: str) -> bool:
     return _ABSOLUTE.fullmatch(url) is not None
 

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.text import NotTextError, decoded
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 MAX_BYTES = 1 << 30
 #: How far down a header may stand, below titles and empty rows.
 HEADER_WITHIN = 50

@@ -1,6 +1,6 @@
 """A store's concepts with every term that finds them: the release's own, and synonyms."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 from notecoder.terminologies.columns import Numbers
 from notecoder.terminologies.concepts import Concept
 from notecoder.terminologies.index import TermIndex
-from notecoder.terminologies.search import WordSearch
+from notecoder.terminologies.search import WordSearch, cheapest_first
 from notecoder.terminologies.store import ABSENT, Store
 
 
@@ -70,10 +70,7 @@ class Wordings:
         rows = np.concatenate(
             [self._own(layer, rows) for layer, (rows, _) in zip(self._layers, found, strict=True)]
         )
-        costs = np.concatenate([costs for _, costs in found])
-        order = np.argsort(costs, kind="stable")
-        first = order[np.sort(np.unique(rows[order], return_index=True)[1])]
-        return rows[first], costs[first]
+        return cheapest_first(rows, np.concatenate([costs for _, costs in found]))
 
     def respelt(self, text: str) -> str:
         return self.searches[-1].respelt(text)
@@ -89,6 +86,3 @@ class Wordings:
     def _named(self, layer: Store, terms: Numbers) -> Iterator[tuple[int, str]]:
         rows = self._own(layer, layer.rows_of_terms(terms)).tolist()
         return zip(rows, map(layer.terms.__getitem__, terms.tolist()), strict=True)
-
-
-WordingsOf = Callable[[Store], Wordings]

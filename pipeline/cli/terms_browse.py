@@ -84,14 +84,11 @@ def _facts(hit: "Hit") -> Iterator[tuple[str, str]]:
 
 
 def _relatives(hit: "Hit") -> Iterator[tuple[str, str]]:
-    from notecoder.terminologies.concepts import PARENT
-    from notecoder.terminologies.links import IN
 
     store = hit.store
     row = int(store.rows([hit.concept.code])[0])
-    children = [("child", other) for kind, other in store.links.of(row, IN) if kind == PARENT]
     by_kind: dict[str, list[int]] = {}
-    for kind, other in (*store.links.of(row), *children):
+    for kind, other in store.links.with_children(row):
         by_kind.setdefault(kind, []).append(other)
     for kind, others in by_kind.items():
         names = sorted(f"{store.code(other)} {store.displays[other]}" for other in others)

@@ -14,7 +14,7 @@ from notecoder.finding.mention import Mention
 from notecoder.finding.phrases import word_set
 from notecoder.finding.word_classes import VAGUE_HEADS
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import EXCLUDES_1, LOOSE_TERMS, Concept
+from notecoder.terminologies.concepts import EXCLUDES_1, Concept
 from notecoder.terminologies.releases.icd10cm import MALIGNANT
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.systems import ICD10CM
@@ -70,7 +70,7 @@ class DiagnosisCodes:
         said = meaning(mention.readings[0]) if len(mention.readings) == 1 else frozenset()
         yield self._names.code_for(said)
         if concept := self._concept_of(draft):
-            loose = concept.properties.get(LOOSE_TERMS, "").split("|")
+            loose = concept.loose_terms
             names = [meaning(term) for term in concept.terms if term not in loose]
             for extra in dict.fromkeys((draft.lost | said & SIDE_WORDS, draft.lost)):
                 yield from (self._names.code_for(name | extra) for name in names if extra)

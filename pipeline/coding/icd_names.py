@@ -15,7 +15,6 @@ import numpy as np
 from notecoder.finding.word_classes import PROBLEM_ENDING, PROBLEM_HEADS, SITES, VAGUE_HEADS
 from notecoder.terminologies.cache import cached_columns
 from notecoder.terminologies.columns import Columns, Postings
-from notecoder.terminologies.links import IN
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.wordings import Wordings
 from notecoder.terminologies.words import RULES_DIGEST, meaning, meaning_of, words_of
@@ -115,7 +114,7 @@ def default_under(store: Store, row: int) -> int | None:
     """The billable code at or below this one that needs no further fact, if there is one."""
     while not store.selectable[row]:
         own = _needed(store.displays[row])
-        children = [child for kind, child in store.links.of(row, IN) if kind == "parent"]
+        children = store.links.children(row)
         plain = [c for c in children if not _NEVER_BY_DEFAULT.search(store.displays[c])]
         fitting = [c for c in plain if _needed(store.displays[c]) <= own]
         fitting = fitting or [

@@ -17,7 +17,6 @@ from notecoder.finding.word_classes import (
     SITES,
     VAGUE_HEADS,
 )
-from notecoder.terminologies.concepts import LOOSE_TERMS
 from notecoder.terminologies.shipped import everyday_words
 from notecoder.terminologies.value_set import Match, ValueSet
 from notecoder.terminologies.words import meaning, meaning_of, words_of
@@ -154,7 +153,7 @@ def _candidate(match: Match, unsaid: Meaning) -> Candidate:
         prior += _SYNONYM
     # "Vomiting" is nearer to the word than "Finding of vomiting" is.
     prior += _SYNONYM / 4 * match.term.casefold().startswith("finding of")
-    if match.term in match.concept.properties.get(LOOSE_TERMS, "").split("|"):
+    if match.term in match.concept.loose_terms:
         return Candidate(match, prior + _LOOSE, "the wording may only be a near synonym", lost)
     if not lost:
         return Candidate(match, prior)

@@ -21,10 +21,9 @@ from notecoder.profiles.grammar import Json
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases.source import File, Unpacker, no_progress
 from notecoder.terminologies.systems import known_system
-from notecoder.terminologies.tables import cell_text, heading, read_tables
+from notecoder.terminologies.tables import TABLE_SUFFIXES, cell_text, heading, read_tables
 
 _TYPES = {name.casefold(): name for name in KINDS}
-_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 #: Gives the text of the note with an id.
 _Texts = Callable[[str], str]
 
@@ -68,7 +67,7 @@ def _read(file: File, text_of: _Texts) -> Iterator[LabelledNote]:
         with _at(file.place):
             note = _record({"facts": facts_of_brat(file.text())}, file.path.stem, text_of)
         yield note
-    elif file.name.endswith(_TABLES):
+    elif file.name.endswith(TABLE_SUFFIXES):
         yield from _table(file, text_of)
 
 

@@ -23,16 +23,9 @@ _CONCENTRATION = re.compile(r"/.*(?:L|mm3)\b|/\[[HL]PF\]")
 
 def find_labelled_result(sentence: Sentence, known: list[Mention]) -> Mention | None:
     """A line of one label and one result. `known` are the results that other finders saw in it."""
-    end = next(
-        (
-            at
-            for at in range(1, min(len(sentence.words), _LONGEST_LABEL + 1))
-            if ":" in sentence.gap(at)
-        ),
-        None,
-    )
+    end = min(sentence.label_ends(_LONGEST_LABEL), default=len(sentence.words))
     if (
-        end is None
+        end == len(sentence.words)
         or len(known) > 1
         or any(m.kind is Kind.VITAL_SIGN or m.first >= end for m in known)
     ):

@@ -25,14 +25,16 @@ def locate(mentions: Sequence[Mention], sentence: Sentence, labelled: str | None
 
     `labelled` is the site that the line's label gave so far. Returns the one for what follows.
     """
-    labelled = _site_of_label(sentence, labelled)
+    end = max(sentence.label_ends(_LONGEST_LABEL), default=0)
+    if end and sentence.section is Section.EXAM:
+        labelled = _site_of_label(sentence.norms[:end])
     own = _one(sentence.norms) if sentence.section in (Section.EXAM, Section.RESULTS) else None
-    if SITES & set(sentence.norms) and own != labelled and not _label_end(sentence):
+    if SITES & set(sentence.norms) and own != labelled and not end:
         labelled = None
     around = (
         None
         if _BESIDE & set(sentence.norms)
-        else own or (labelled if not SITES & set(sentence.norms[_label_end(sentence) :]) else None)
+        else own or (labelled if not SITES & set(sentence.norms[end:]) else None)
     )
     before: Mention | None = None
     for mention in (each for each in mentions if each.kind is Kind.PROBLEM):
@@ -46,17 +48,8 @@ def locate(mentions: Sequence[Mention], sentence: Sentence, labelled: str | None
     return labelled
 
 
-def _label_end(sentence: Sentence) -> int:
-    places = range(1, min(len(sentence.words), _LONGEST_LABEL) + 1)
-    return max((at for at in places if ":" in sentence.gap(at)), default=0)
-
-
-def _site_of_label(sentence: Sentence, before: str | None) -> str | None:
+def _site_of_label(label: Sequence[str]) -> str | None:
     """The one part of the body that a label in the examination names."""
-    if sentence.section is not Section.EXAM or not (
-        label := sentence.norms[: _label_end(sentence)]
-    ):
-        return before
     return _one(label) or next(
         (SITE_OF_SYSTEM[word] for word in label if word in SITE_OF_SYSTEM), None
     )

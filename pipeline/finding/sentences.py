@@ -84,6 +84,10 @@ class Sentence:
             return self.words[place].gap.strip()
         return self.note[self.words[-1].end : self.end].strip()
 
+    def label_ends(self, longest: int) -> list[int]:
+        """The places that follow a colon, up to `longest` words in."""
+        return [at for at in range(1, min(len(self.words), longest) + 1) if ":" in self.gap(at)]
+
     def joined(self, place: int) -> bool:
         """Whether a word follows the one before it with no punctuation between."""
         return 0 < place < len(self.words) and bool(_JOINED.fullmatch(self.words[place].gap))

@@ -13,8 +13,7 @@ def give_specimens(
     mentions: Sequence[Mention], sentence: Sentence, above: str | None
 ) -> str | None:
     """`above` is the specimen of the labels before. Returns the one for what follows."""
-    places = range(1, min(len(sentence.words), _LONGEST_LABEL) + 1)
-    end = next((at for at in places if ":" in sentence.gap(at)), 0)
+    end = min(sentence.label_ends(_LONGEST_LABEL), default=0)
     tests = [each for each in mentions if each.kind is Kind.TEST and (each.values or each.outcome)]
     if end and not any(each.first < end for each in tests):
         label = sentence.norms[:end]

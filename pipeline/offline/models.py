@@ -34,25 +34,25 @@ def installed_model(home: Path, name: str) -> InstalledModel | None:
 
 
 def cached_revision(name: str) -> str | None:
+    return cached.revision if (cached := _cached_model(name)) else None
+
+
+def _cached_model(name: str) -> InstalledModel | None:
     from huggingface_hub import try_to_load_from_cache
 
     with contextlib.suppress(ValueError):
         if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
-            return Path(config).parent.name
+            return InstalledModel(Path(config).parent, Path(config).parent.name)
     return None
 
 
 def local_model(home: Path, name: str) -> InstalledModel | None:
     """The copy that a run would load without a network."""
-    from huggingface_hub import try_to_load_from_cache
-
     found = installed_model(home, name)
     if Path(name).is_dir():
         found = InstalledModel(Path(name), "")
-    elif found is None and (revision := cached_revision(name)):
-        found = InstalledModel(
-            Path(str(try_to_load_from_cache(name, "config.json"))).parent, revision
-        )
+    elif found is None:
+        found = _cached_model(name)
     return found if found and _is_whole(found.folder) else None
 
 

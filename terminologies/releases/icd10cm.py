@@ -19,7 +19,7 @@ from notecoder.terminologies.releases.job import Job, Read
 from notecoder.terminologies.releases.source import File
 from notecoder.terminologies.releases.xml_files import parsed, root_name
 from notecoder.terminologies.synonyms import Synonyms
-from notecoder.terminologies.systems import ICD10CM
+from notecoder.terminologies.systems import ICD10CM, dotted
 
 #: Each year's list has had more codes than this.
 WHOLE_FROM = 90_000
@@ -34,8 +34,9 @@ _ORDER_NAME = re.compile(r"icd10cm[-_]order[-_](?!addenda).*\.txt")
 _EXCEPTION = re.compile(r"7th characters? (.+?) do(?:es)? not apply to .*? 6th character (.*)")
 
 
-def dotted(code: str) -> str:
-    return code if len(code) <= 3 or "." in code else f"{code[:3]}.{code[3:]}"
+def kind_of(code: str) -> str:
+    """Chapters 20 and 21 list external causes and reasons for a visit, not diseases."""
+    return "circumstance" if code[:1] in "VWXYZ" else "diagnosis"
 
 
 def read(job: Job) -> Iterator[Read]:
@@ -96,8 +97,7 @@ def _concept(code: str, names: Sequence[str], billable: bool) -> Concept:
     return Concept(
         code=code,
         display=names[0],
-        # Chapters 20 and 21 list external causes and reasons for a visit, not diseases.
-        kind="circumstance" if code[0] in "VWXYZ" else "diagnosis",
+        kind=kind_of(code),
         terms=tuple(dict.fromkeys(names)),
         properties={BILLABLE: str(billable).lower()},
         selectable=billable,

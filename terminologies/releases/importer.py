@@ -27,9 +27,9 @@ from notecoder.terminologies.releases.job import Job, Read
 from notecoder.terminologies.releases.source import File, Progress, Unpacker, no_progress
 from notecoder.terminologies.store import ABSENT, Store
 from notecoder.terminologies.synonyms import Synonyms
+from notecoder.terminologies.tables import TABLE_SUFFIXES
 
 _READERS = (rf2, gps, rxnorm, loinc, icd10cm, cvx, ucum, omop, fhir)
-_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _CODES_NAMED = 5
 _NOTHING = (
     "holds nothing to import. Notecoder reads SNOMED CT (RF2, Global Patient Set), RxNorm (RRF), "
@@ -124,7 +124,7 @@ def _read(job: Job, files: dict[Path, list[File]]) -> Iterator[Read]:
     idle = []
     # A release's own tables are not a site's, so only paths that no reader took are tried.
     for path in [path for path in files if not any(file.was_read for file in files[path])]:
-        tables = [file for file in files[path] if file.named or file.name.endswith(_TABLES)]
+        tables = [file for file in files[path] if file.named or file.name.endswith(TABLE_SUFFIXES)]
         found = [read for file in tables for read in site.read(file, job)]
         count += len(found)
         idle += [] if found else [path]

@@ -16,6 +16,7 @@ from notecoder.terminologies.concepts import (
     MapTarget,
     Release,
 )
+from notecoder.terminologies.releases import icd10cm
 from notecoder.terminologies.releases.job import Job
 from notecoder.terminologies.releases.rows import csv_rows, tab_rows
 from notecoder.terminologies.releases.snomed_names import untagged
@@ -159,7 +160,7 @@ def _concept(concept_id: str, row: _Row) -> Concept:
     if system == SNOMED:
         names = [untagged(name)[0] if name.endswith(f" ({kind})") else name for name in names]
     elif system == ICD10CM:
-        kind = "circumstance" if row.code[:1] in "VWXYZ" else "diagnosis"
+        kind = icd10cm.kind_of(row.code)
         properties[BILLABLE] = str("nonbill" not in row.omop_class).lower()
     elif system == LOINC and row.omop_class not in _KINDS:
         kind = ""

@@ -6,12 +6,11 @@ from notecoder.terminologies.code_systems import value_of
 from notecoder.terminologies.concepts import (
     DEFINITION,
     LOOSE_TERMS,
-    PARENT,
     Concept,
     Designation,
     Json,
 )
-from notecoder.terminologies.links import IN, OUT
+from notecoder.terminologies.links import OUT
 from notecoder.terminologies.service.request import (
     BadRequestError,
     Request,
@@ -113,7 +112,6 @@ def _properties(store: Store, concept: Concept) -> Iterator[tuple[Json, ...]]:
                 parameter("value", "String", value),
             )
     row = int(store.rows([concept.code])[0])
-    children = [("child", other) for kind, other in store.links.of(row, IN) if kind == PARENT]
-    for kind, other in (*store.links.of(row), *children):
+    for kind, other in store.links.with_children(row):
         description = parameter("description", "String", store.displays[other])
         yield kind, parameter("value", "Code", store.code(other)), description

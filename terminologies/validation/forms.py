@@ -4,7 +4,7 @@ import re
 
 from stdnum import luhn, verhoeff
 
-from notecoder.terminologies.systems import CVX, ICD10CM, LOINC, RXNORM, SNOMED
+from notecoder.terminologies.systems import CVX, ICD10CM, LOINC, RXNORM, SNOMED, dotted
 
 _FORMS = {
     SNOMED: (r"[1-9]\d{5,17}", "6 to 18 digits, and no leading zero"),
@@ -43,8 +43,7 @@ def usual_spelling(system: str, code: str) -> str:
     if system == SNOMED:
         return re.sub(r"^(\d+) *\|[^|]*\|$", r"\1", code)
     if system == ICD10CM:
-        bare = code.upper().removesuffix(".")
-        return bare if len(bare) <= 3 or "." in bare else f"{bare[:3]}.{bare[3:]}"
+        return dotted(code.upper().removesuffix("."))
     return re.sub("[‐‑‒–—−]", "-", code.upper()) if system == LOINC else code
 
 

@@ -13,6 +13,7 @@ from notecoder.terminologies.concepts import Concept
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases.source import File, Unpacker, no_progress
 from notecoder.terminologies.systems import SYSTEMS
+from notecoder.terminologies.tables import TABLE_SUFFIXES
 from notecoder.terminologies.validation.batches import Batch
 from notecoder.terminologies.validation.bulk import check_all
 from notecoder.terminologies.validation.check import Checker, Rules
@@ -29,7 +30,7 @@ from notecoder.terminologies.validation.lists import TableOptions, read_lists
 from notecoder.terminologies.validation.near import near_matches
 from notecoder.terminologies.validation.resources import holds_resources, read_resources
 
-SUFFIXES = (".json", ".ndjson", ".jsonl", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
+SUFFIXES = (".json", ".ndjson", ".jsonl", *TABLE_SUFFIXES)
 #: Findings that are true of a whole system. They are told once, with their count.
 _OF_A_SYSTEM = (Verdict.NOT_LOADED, Verdict.WRONG_VERSION)
 

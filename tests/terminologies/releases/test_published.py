@@ -7,8 +7,8 @@ import pytest
 
 from notecoder.terminologies import shipped
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.releases import icd10cm
 from notecoder.terminologies.sets.expansion import expand, find_value_set
+from notecoder.terminologies.systems import dotted
 from support import shared
 from support.content import imported
 
@@ -67,7 +67,7 @@ def test_seventh_characters_agree_with_the_order_file():
     order = lzma.decompress(
         shared("terminologies/icd10cm/icd10cm-order-Jan-2021.txt.xz").read_bytes()
     )
-    listed = {icd10cm.dotted(row[6:13].strip()) for row in order.decode().splitlines()}
+    listed = {dotted(row[6:13].strip()) for row in order.decode().splitlines()}
     ours = {each.code for each in shipped.read_release("icd10cm").concepts}
     injuries = [
         {code for code in codes if code[0] == "S" and len(code) == 8} for codes in (listed, ours)
