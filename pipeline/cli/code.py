@@ -85,5 +85,6 @@ def _more_rxnorm(report: "Report") -> str:
         return "They are drug classes, misspelt, or not in the RxNorm release that you imported."
     return (
         "The shipped RxNorm is a small starter set. For the current prescribable release, "
-        "which needs no account, run: notecoder terms fetch rxnorm"
+        "which needs no account, run: notecoder terms fetch rxnorm. "
+        "With no network, download it elsewhere and run: notecoder terms import PATH"
     )

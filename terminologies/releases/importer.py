@@ -32,9 +32,9 @@ from notecoder.terminologies.tables import TABLE_SUFFIXES
 _READERS = (rf2, gps, rxnorm, loinc, icd10cm, cvx, ucum, omop, fhir)
 _CODES_NAMED = 5
 _NOTHING = (
-    "holds nothing to import. Notecoder reads SNOMED CT (RF2, Global Patient Set), RxNorm (RRF), "
-    "LOINC, ICD-10-CM, CVX, UCUM, OMOP tables, FHIR terminology as JSON, and tables with rows "
-    "of a code and a display or a synonym."
+    "holds nothing to import. It holds no RXNCONSO.RRF (RxNorm), SNOMED CT (RF2, Global Patient "
+    "Set), LOINC, ICD-10-CM, CVX, UCUM, OMOP tables or FHIR terminology as JSON, and no table "
+    "with rows of a code and a display or a synonym."
 )
 
 

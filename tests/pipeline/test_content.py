@@ -3,7 +3,7 @@
 import pytest
 
 from notecoder import Coder, NotecoderError
-from notecoder.terminologies.systems import SNOMED
+from notecoder.terminologies.systems import ICD10CM, SNOMED
 from support import resources
 from support.content import SCT, edition, imported
 
@@ -24,7 +24,9 @@ def test_codes_come_from_the_edition_in_use_and_keep_to_a_value_set(tmp_path, ne
             "version": store.release.version,
             "code": SCT.failure,
             "display": "Heart failure",
-        }
+        },
+        # The invented edition's own map leads here.
+        {"system": ICD10CM, "version": "2026", "code": "A00.9", "display": "Cholera, unspecified"},
     ]
 
 
