@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import calibrate
+import choices
 import codiesp
 import context
 import details
+import learned
 import linking
 import visits
 
@@ -30,6 +32,9 @@ STEPS = {
     "visits": visits.run,
     "peers": visits.run_peers,
     "arms": visits.run_arms,
+    "choices": choices.run,
+    "adapter": choices.run_adapter,
+    "learned": learned.run,
 }
 
 

@@ -41,33 +41,39 @@ def vocabulary_of(value_set, wordings):
 
 
 @cache
-def _encoder():
-    return AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).eval()
+def _encoder(name):
+    return AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name).eval()
 
 
-def embedded(texts):
-    path = _named("embedded", "\n".join(texts), ".npy")
+def pooled(tokenizer, model, texts, most_tokens=None):
+    batch = tokenizer(
+        texts, padding=True, truncation=True, max_length=most_tokens, return_tensors="pt"
+    )
+    summed = (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
+    return torch.nn.functional.normalize(summed)
+
+
+def encoded(texts, encoder):
+    order = np.argsort([len(text) for text in texts])
+    with torch.inference_mode():
+        parts = [
+            pooled(*_encoder(encoder), [texts[at] for at in order[start : start + 256]])
+            for start in range(0, len(texts), 256)
+        ]
+    return torch.cat(parts).numpy()[np.argsort(order)]
+
+
+@cache
+def embedded(texts, encoder=ENCODER):
+    path = _named(Path(encoder).name, "\n".join(texts), ".npy")
     if not path.exists():
-        tokenizer, model = _encoder()
-        order = np.argsort([len(text) for text in texts])
-        vectors = np.zeros((len(texts), model.config.hidden_size), np.float32)
-        for start in range(0, len(texts), 256):
-            chosen = order[start : start + 256]
-            batch = tokenizer(
-                [texts[at] for at in chosen], padding=True, truncation=True, return_tensors="pt"
-            )
-            with torch.inference_mode():
-                summed = (
-                    model(**batch).last_hidden_state * batch["attention_mask"][..., None]
-                ).sum(1)
-            vectors[chosen] = torch.nn.functional.normalize(summed).numpy()
-        np.save(path, vectors)
+        np.save(path, encoded(texts, encoder))
     return np.load(path)
 
 
 def nearest(vocabulary, texts):
     """For each text, the code of the nearest term."""
-    distinct = sorted(set(texts))
-    best = (embedded(distinct) @ embedded([term for term, _ in vocabulary]).T).argmax(axis=1)
+    distinct, terms = tuple(sorted(set(texts))), tuple(term for term, _ in vocabulary)
+    best = (embedded(distinct) @ embedded(terms).T).argmax(axis=1)
     code_of = {text: vocabulary[at][1] for text, at in zip(distinct, best.tolist(), strict=True)}
     return [code_of[text] for text in texts]

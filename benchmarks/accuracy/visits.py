@@ -64,7 +64,7 @@ def run(setting):
             setting.error(" / ".join(sides), "::", note.text[max(0, start - 45) : end + 25])
 
 
-def _scores(notes, found):
+def scores(notes, found):
     counts = [
         counts_of(pairs_of(n.claims, claims), lambda *_: False)
         for n, claims in zip(notes, found, strict=True)
@@ -96,11 +96,11 @@ def run_peers(setting):
     ours = evaluate(notes, lambda note: setting.coder.code(note.text), setting.catalog)
     row(
         "Notecoder",
-        *_scores(notes, [[p.found for p in pairs if p.found] for _, pairs in ours.pairs]),
+        *scores(notes, [[p.found for p in pairs if p.found] for _, pairs in ours.pairs]),
     )
     if answers is None:
         return
-    row("medspaCy, QuickUMLS", *_scores(notes, [_peer_claims(each, sets) for each in answers]))
+    row("medspaCy, QuickUMLS", *scores(notes, [_peer_claims(each, sets) for each in answers]))
     for name, vocabulary in vocabularies.items():
         cases = [
             (e, n.text[e[0] : e[1]])
@@ -114,7 +114,7 @@ def run_peers(setting):
             entity[2] = f"{name} {code}"
     row(
         "medspaCy's mentions, nearest neighbour",
-        *_scores(notes, [_peer_claims(each, sets) for each in answers]),
+        *scores(notes, [_peer_claims(each, sets) for each in answers]),
     )
 
 
@@ -156,4 +156,4 @@ def run_arms(setting):
             found.append(arms.ARMS[name](setting, note, faults))
             seconds += time.perf_counter() - started
         of_asked = [f"{faults[kind]} of {faults['facts']}" for kind in ("parse", "code")]
-        row(name, len(notes), *of_asked, _scores(notes, found)[2], f"{seconds / len(notes):.2f}")
+        row(name, len(notes), *of_asked, scores(notes, found)[2], f"{seconds / len(notes):.2f}")

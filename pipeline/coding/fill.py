@@ -20,7 +20,7 @@ from notecoder.terminologies.words import meaning
 
 PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
 NO_MATCH, NO_CODE = "no match", "no code fits"
-#: Set on the training part of BC5CDR by `benchmarks/linking.py`.
+#: Set on the training part of BC5CDR by `python benchmarks/accuracy choices`.
 NO_MATCH_PRIOR, MODEL_WEIGHT = -7.5, 0.5
 SURE_ENOUGH = 0.8
 _MOST_ALTERNATIVES = 4
@@ -84,17 +84,19 @@ def _wording(question: Question) -> Hashable:
 def request_for(
     question: Question, known: Pick | None, visit: Visit, codes: NamedCodes, engine: Engine
 ) -> Request:
-    mention, sentence = question.mention, question.mention.sentence
-    evidence = evidence_for(mention, question.decision, visit, codes)
+    evidence = evidence_for(question.mention, question.decision, visit, codes)
     grammar = narrow(compile_resource(question.decision.resource_type), evidence)
+    vocabulary = _vocabulary(question.short_list, known, engine)
+    return Request(prompt_for(question.mention), grammar, {CONCEPT.vocabulary: vocabulary})
+
+
+def prompt_for(mention: Mention) -> str:
+    sentence = mention.sentence
     around = sentence.text(
         max(0, mention.first - _WORDS_AROUND),
         min(len(sentence.words), mention.last + _WORDS_AROUND),
     )
-    prompt = f"Note: {' '.join(around.split())[:_LONGEST_PROMPT]}.\n"
-    return Request(
-        prompt, grammar, {CONCEPT.vocabulary: _vocabulary(question.short_list, known, engine)}
-    )
+    return f"Note: {' '.join(around.split())[:_LONGEST_PROMPT]}.\n"
 
 
 def _vocabulary(short_list: ShortList, known: Pick | None, engine: Engine) -> Vocabulary:
