@@ -1,5 +1,6 @@
 """The way of a note: read, find, link, fill, assemble, check."""
 
+import datetime
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -65,13 +66,19 @@ class Coder:
         self._engine = Engine(LanguageModel.load(str(model), installed_model(home, str(model))))
         self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
 
-    def code(self, text: str, *, note_id: str = "note") -> CodedNote:
-        """Raises `NotecoderError` if the text is empty, too long, or not text."""
-        note = checked_note(note_id, text)
+    def code(
+        self, text: str, *, note_id: str = "note", date: datetime.date | None = None
+    ) -> CodedNote:
+        """`date` is the day of the visit. It dates the visit's facts, and "three days ago".
+
+        Raises `NotecoderError` if the text is empty, too long, or not text.
+        """
+        note = checked_note(note_id, text, date)
         identity = Identity(note)
         seconds: dict[str, float] = {}
         with _timed(seconds, "find"):
-            decided = [(mention, decide(mention)) for mention in find_mentions(text, self._lexicon)]
+            mentions = find_mentions(text, self._lexicon, note.date)
+            decided = [(mention, decide(mention)) for mention in mentions]
             aside = [
                 _aside(mention, reason) for mention, reason in decided if isinstance(reason, str)
             ]

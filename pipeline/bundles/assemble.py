@@ -81,6 +81,7 @@ def assemble(
             "class": _UNKNOWN,
             "type": [DATA_ABSENT],
             "subject": {"reference": visit.patient},
+            **({"period": {"start": visit.date}} if visit.date else {}),
         },
         visit.document: _document(note, identity, codes),
         **{

@@ -14,7 +14,8 @@ class Identity:
         # The text counts too: two patients' files can both be called note.txt.
         digest = hashlib.sha256(note.text.encode()).hexdigest()
         self._namespace = uuid.uuid5(_NAMESPACE, f"{note.id!r}:{digest}")
-        self.visit = Visit(*map(self.url, ("Patient", "Encounter", "DocumentReference")))
+        patient, encounter, document = map(self.url, ("Patient", "Encounter", "DocumentReference"))
+        self.visit = Visit(patient, encounter, document, str(note.date) if note.date else None)
 
     def url(self, *parts: object) -> str:
         return uuid.uuid5(self._namespace, repr(parts)).urn

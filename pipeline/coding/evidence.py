@@ -23,11 +23,12 @@ _VERIFICATIONS = ("refuted", "unconfirmed")
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """References to the resources that every fact of a note points at."""
+    """References to the resources that every fact of a note points at, and the note's date."""
 
     patient: str
     encounter: str
     document: str
+    date: str | None
 
 
 def evidence_for(mention: Mention, decision: Decision, visit: Visit, codes: NamedCodes) -> Json:
@@ -38,15 +39,17 @@ def evidence_for(mention: Mention, decision: Decision, visit: Visit, codes: Name
     definition = grammar.resolve(grammar.start)
     assert isinstance(definition, Object)
     patient, encounter = {"reference": visit.patient}, {"reference": visit.encounter}
+    of_this_visit = _is_of_this_visit(mention, decision)
+    if visit.date and of_this_visit and own.pop("effectivePeriod", None):
+        own["effectiveDateTime"] = visit.date
     shared = {
         "status": decision.status,
         "intent": decision.intent,
         "subject": patient,
         "patient": patient,
         "bodySite": mention.site and {"text": mention.site},
-        **dict.fromkeys(
-            ("encounter", "context"), encounter if _is_of_this_visit(mention, decision) else None
-        ),
+        **dict.fromkeys(("encounter", "context"), encounter if of_this_visit else None),
+        **dict.fromkeys(("recordedDate", "dateAsserted", "authoredOn", "date"), visit.date),
     }
     fitting = {key: value for key, value in shared.items() if definition.member_with(key)}
     return {"resourceType": decision.resource_type, **own, **fitting}

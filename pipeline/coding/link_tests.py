@@ -47,9 +47,13 @@ def link_test(mention: Mention, tests: ValueSet) -> ShortList:
     matches, mention = next((each for each in exact if each[0]), ([], readings[1][1]))
     doubt = None
     if not matches:
-        near = [match for match in tests.containing(name, _MOST_NEAR) if match.concept.rank > 0]
-        if not (matches := _saying_least(_fitting(near, mention), name)):
-            return ShortList(tests, similar=tuple(near[:_MOST_SHOWN]))
+        plain = lab_name(re.sub(r"\([^()]*\)", " ", readings[0][0])).words if name else ""
+        respelt = " ".join(sorted(tests.respelt(meaning(name))))
+        fitting = (
+            _saying_least(_fitting(_near(tests, n), mention), n) for n in (name, plain, respelt)
+        )
+        if not (matches := next(filter(None, fitting), [])):
+            return ShortList(tests, similar=tuple(_near(tests, name)[:_MOST_SHOWN]))
         doubt = "the name is only near that of the code"
     best, *others = sorted(
         matches, key=lambda match: _preference(match.concept, mention), reverse=True
@@ -63,11 +67,18 @@ def link_test(mention: Mention, tests: ValueSet) -> ShortList:
     return ShortList(tests, (chosen,), True, tuple(others[:_MOST_SHOWN]))
 
 
+def _near(tests: ValueSet, name: str) -> list[Match]:
+    return [match for match in tests.containing(name, _MOST_NEAR) if match.concept.rank > 0]
+
+
 def _saying_least(matches: list[Match], name: str) -> list[Match]:
-    """Those whose analyte adds the fewest words to the name, and at most one."""
+    """Those whose analyte adds the fewest words to the name: at most one, and no number."""
     said = meaning(name)
     analytes = [meaning(re.split(r" \[| in ", match.concept.display)[0]) for match in matches]
-    added = [len(words - said) if words & said else 2 for words in analytes]
+    added = [
+        len(words - said) if words & said and not any(map(str.isdigit, words - said)) else 2
+        for words in analytes
+    ]
     return [match for match, count in zip(matches, added, strict=True) if count <= min(1, *added)]
 
 
@@ -118,6 +129,8 @@ def _preference(concept: Concept, mention: Mention) -> tuple[float, ...]:
     return (
         properties.get("time", "Pt") == "Pt",
         properties.get("property") != "Prctl",
+        # A code for one population would say that the patient belongs to it.
+        " among " not in concept.display,
         (concept.kind == "Ord") == ((mention.outcome or "").casefold() in _QUALITATIVE),
         # A code with a method says more than the note does.
         concept.rank >= 0.5 and "method" not in properties,

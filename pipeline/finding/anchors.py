@@ -26,6 +26,8 @@ from notecoder.terminologies.value_set import Match
 from notecoder.terminologies.words import meaning_of, words_of
 
 _LONGEST_REWORDED = 5
+#: "Three views of the knee" is an x-ray.
+_VIEW_COUNTS = {"2", "3", "4", "5", "two", "three", "four", "five"}
 _JOINERS = {"a", "and", "or", "with", "for", "by"}
 
 
@@ -77,6 +79,8 @@ def _is_compound(sentence: Sentence, left: Anchor, right: Anchor) -> bool:
 def _anchor_at(sentence: Sentence, place: int, run: list[str], lexicon: Lexicon) -> Anchor | None:
     procedure = max(_procedure_lengths(run, lexicon), default=0)
     length = max(procedure, *_problem_lengths(run, lexicon), 0)
+    if run[0] in _VIEW_COUNTS and run[1:3] == ["view", "of"] and SITES & set(run[3:6]):
+        return Anchor(Kind.PROCEDURE, place, place + 2, ("x-ray",))
     expansion = expansion_at(sentence, place)
     if expansion and expansion[0] >= length:
         length, readings = expansion

@@ -14,6 +14,7 @@ from notecoder.finding.word_classes import (
     DEGREES,
     HEALTHY,
     KINDS_OF,
+    LOCAL_SIGNS,
     PAIRED,
     PLACE_WORDS,
     POSITIONS,
@@ -40,6 +41,7 @@ def find_clinical_phrases(sentence: Sentence, taken: set[int], lexicon: Lexicon)
         first = _grow_left(sentence, anchor, blocked)
         last = _grow_right(sentence, anchor, blocked)
         if anchor.vague and not _is_qualified(sentence, anchor, first, last):
+            mentions += _sharing_a_site(sentence, anchor, mentions[-1]) if mentions else []
             continue
         blocked.update(range(first, last))
         mentions += _coordinated(sentence, anchor, first, last, blocked)
@@ -103,6 +105,22 @@ def _grow_right(sentence: Sentence, anchor: Anchor, blocked: set[int]) -> int:
 def _is_qualified(sentence: Sentence, anchor: Anchor, first: int, last: int) -> bool:
     around = {*sentence.norms[first : anchor.first], *sentence.norms[anchor.last : last]}
     return bool(around - DEGREES - SIDES - POSITIONS - {"acute", "chronic"})
+
+
+def _sharing_a_site(sentence: Sentence, anchor: Anchor, before: Mention) -> list[Mention]:
+    """The "tightness" of "chest pain or tightness"."""
+    listed = sentence.norms[before.last : anchor.first] in (["and"], ["or"])
+    leads = before.site and before.readings[0].casefold().startswith(before.site.casefold())
+    if not (
+        listed
+        and leads
+        and before.kind is anchor.kind
+        and sentence.norm(anchor.first) in LOCAL_SIGNS
+    ):
+        return []
+    mention = _mention(sentence, anchor, range(anchor.first, anchor.last))
+    mention.readings, mention.site = (f"{before.site} {anchor.readings[0]}",), before.site
+    return [mention]
 
 
 def _coordinated(

@@ -165,7 +165,7 @@ def _is_listed(sentence: Sentence, place: int) -> bool:
 
 def _is_taken(sentence: Sentence, place: int) -> bool:
     before = place - 1 - (sentence.norm(place - 1) in ("a", "an", "his", "her", "some", "oral"))
-    supplement = any(word.startswith("supplement") for word in sentence.run(place, 4)[1:])
+    supplement = any(word.startswith(("supplement", "otc")) for word in sentence.run(place, 4)[1:])
     return (
         supplement
         or sentence.norm(before) in _TAKING

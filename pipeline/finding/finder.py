@@ -1,5 +1,6 @@
 """Runs each kind's finder over each sentence, and gives every mention its context."""
 
+import datetime
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
@@ -14,19 +15,20 @@ from notecoder.finding.drugs import find_drugs, find_unknown_drugs
 from notecoder.finding.labelled_results import find_labelled_result
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.look_back import context_of
-from notecoder.finding.measurements import find_measurements, find_table
+from notecoder.finding.measurements import find_measurements, find_table, is_plainly_a_test
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.neighbours import reconcile
 from notecoder.finding.places import locate
 from notecoder.finding.referrals import REFERRAL, find_referrals
 from notecoder.finding.scopes import Scopes
 from notecoder.finding.sentences import Sentence, split_sentences
+from notecoder.finding.signs import find_positive_signs
 from notecoder.finding.smoking import find_smoking
 from notecoder.finding.specimens import give_specimens
 from notecoder.finding.vaccines import find_vaccines
 
 
-def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
+def find_mentions(note: str, lexicon: Lexicon, date: datetime.date | None = None) -> list[Mention]:
     sentences = list(split_sentences(note))
     tables = {header: find_table(header, row, lexicon) for header, row in pairwise(sentences)}
     define(sentences, lambda sentence: _find_in(sentence, lexicon))
@@ -43,7 +45,7 @@ def find_mentions(note: str, lexicon: Lexicon) -> list[Mention]:
         closing[sentence] = scopes.closing
         for mention in found:
             mention.context = _context(mention, scopes)
-            mention.when = read_when(note, mention.span[1], sentence.end)
+            mention.when = read_when(note, mention.span[1], sentence.end, date)
         found.sort(key=lambda mention: mention.span)
         line_ends = note.count("\n", before.end, sentence.start) if before else 0
         site = locate(found, sentence, None if line_ends else site)
@@ -68,19 +70,17 @@ def _find_in(sentence: Sentence, lexicon: Lexicon) -> list[Mention]:
     measured = find_measurements(sentence, _places(found), lexicon)
     if not found and (labelled := find_labelled_result(sentence, measured)):
         return [labelled]
-    found += [mention for mention in measured if _has_value(mention)]
+    found += filter(is_plainly_a_test, measured)
+    taken = _places(found + measured)
+    found += [sign for sign in find_positive_signs(sentence) if not _places([sign]) & taken]
     found += find_drugs(sentence, _places(found), lexicon)
     found += find_clinical_phrases(sentence, _places(found), lexicon)
     found += find_unknown_drugs(sentence, _places(found + measured))
     # A test's bare name may be part of something else, as in "vitamin B12 deficiency".
     taken = _places(found)
     return found + [
-        test for test in measured if not _has_value(test) and not _places([test]) & taken
+        test for test in measured if not is_plainly_a_test(test) and not _places([test]) & taken
     ]
-
-
-def _has_value(mention: Mention) -> bool:
-    return bool(mention.values) or mention.kind is Kind.VITAL_SIGN
 
 
 def _places(mentions: Iterable[Mention]) -> set[int]:

@@ -26,7 +26,7 @@ def find_labelled_result(sentence: Sentence, known: list[Mention]) -> Mention | 
     end = min(sentence.label_ends(_LONGEST_LABEL), default=len(sentence.words))
     if (
         end == len(sentence.words)
-        or len(known) > 1
+        or len(known) > 1 + any(m.last < end and not m.values for m in known)
         or any(m.kind is Kind.VITAL_SIGN or m.first >= end for m in known)
     ):
         return None

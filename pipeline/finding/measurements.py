@@ -84,6 +84,13 @@ def find_measurements(sentence: Sentence, taken: set[int], lexicon: Lexicon) -> 
     return mentions
 
 
+def is_plainly_a_test(mention: Mention) -> bool:
+    """The words of "hepatitis C antibody" name a test, and do not say that there is hepatitis."""
+    words = mention.sentence.norms[mention.first : mention.last]
+    headed = len(words) > 1 and (words[-1] == "test" or _TEST_HEADS.starting(words[-1:]))
+    return bool(mention.values or headed) or mention.kind is Kind.VITAL_SIGN
+
+
 def find_table(header: Sentence, row: Sentence, lexicon: Lexicon) -> list[Mention]:
     """Values in one line, each under its name in the line above."""
     names: list[_Name] = []
@@ -130,7 +137,8 @@ def _described_at(sentence: Sentence, place: int) -> _Name | None:
     if run[0] in everyday_words() and run[0] not in _TESTED_FOR:
         return None
     for length in range(1, len(run)):
-        if head := _TEST_HEADS.starting(run[length:]):
+        tested = (1, True) if run[0] in _TESTED_FOR and run[length] == "test" else None
+        if head := _TEST_HEADS.starting(run[length:]) or tested:
             last = place + length + head[0]
             return _Name(place, last, sentence.text(place, last), None, sure=True)
         if (

@@ -57,7 +57,7 @@ class Dosage:
 @dataclass(frozen=True, slots=True)
 class When:
     text: str
-    #: A FHIR date, if the words give one without need of the note's own date.
+    #: A FHIR date, as precise as the words and the note's own date make certain.
     date: str | None = None
 
 

@@ -1,5 +1,6 @@
 """A note, and the limits on one."""
 
+import datetime
 import re
 
 from pydantic import BaseModel, Field
@@ -19,13 +20,16 @@ class Note(BaseModel, frozen=True, hide_input_in_errors=True):
     id: str
     #: Offsets count code points in this text, exactly as given.
     text: str = Field(repr=False)
+    #: The day of the visit that the note is about, where its source gives one.
+    date: datetime.date | None = None
 
 
-def checked_note(note_id: str, text: str) -> Note:
+def checked_note(note_id: str, text: str, date: datetime.date | None = None) -> Note:
     if len(text) > MAX_CHARACTERS:
         raise NoteError(f"too long: {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     if not text.strip("\ufeff\x1a").strip():
         raise NoteError("empty: it holds no text")
     if control := _NOT_TEXT.search(text):
         raise NoteError(f"not text: character {control.start()} is U+{ord(control[0]):04X}")
-    return Note(id=note_id, text=text)
+    day = date.date() if isinstance(date, datetime.datetime) else date
+    return Note(id=note_id, text=text, date=day)

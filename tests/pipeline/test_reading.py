@@ -243,7 +243,19 @@ CASES = {
         "Condition unconfirmed: Asthma?",
         "Condition unconfirmed: Pneumonia?",
     ],
+    "Denies chest pain or tightness.": [
+        "Condition refuted: Chest pain",
+        "Condition refuted: Tight chest",
+    ],
+    "EXAM\nPositive Phalen maneuver. Negative Lachman test. Positive bowel sounds.": [
+        "Condition active: 'positive phalen maneuver'?"
+    ],
+    "Three views of the left knee were obtained.": [
+        "Procedure completed: Radiologic examination of knee"
+    ],
     # Tests, and what only looks like one.
+    "PLAN\nOrder a hepatitis B antibody.": ["ServiceRequest active: 'hepatitis b antibody'?"],
+    "Her HIV test done today was negative.": ["Observation final: 'hiv test'?"],
     "Takes ibuprofen 800 mg 3 times daily.": ["MedicationStatement active: ibuprofen"],
     "Takes carbamazepine 1000 mg/day.": ["MedicationStatement active: carbamazepine"],
     "LABS\nZorvase, free: 4.2 ng/mL": ["Observation final: 'zorvase, free'?"],
@@ -305,6 +317,9 @@ def test_facts(coder, text, case):
             {"Thyroxine (T4) free [Mass/volume] in Serum or Plasma": "1.2 ng/dL"},
         ),
         ("Potassium, urine: 30 mmol/L", {"Potassium [Moles/volume] in Urine": "30 mmol/L"}),
+        ("Sodium, whole blood: 139 mmol/L", {"Sodium [Moles/volume] in Blood": "139 mmol/L"}),
+        ("Labs\nPT: 12 sec", {"Prothrombin time (PT)": "12 s"}),
+        ("Labs\nFerrittin: 80 ng/mL", {"Ferritin [Mass/volume] in Serum or Plasma": "80 ng/mL"}),
         ("Never smoked.", {"Tobacco smoking status": "Never smoked tobacco (finding)"}),
         ("Quit smoking in 2010.", {"Tobacco smoking status": "Ex-smoker (finding)"}),
         ("Does not smoke.", {"Tobacco smoking status": "Non-smoker (finding)"}),
@@ -315,6 +330,11 @@ def test_facts(coder, text, case):
 )
 def test_values(coder, text, details):
     assert {fact.display: fact.detail for fact in coder.code(text).facts} == details
+
+
+def test_a_result_is_not_coded_for_a_population_that_the_note_does_not_name(coder):
+    [fact] = coder.code("Labs\nEstimated GFR (MDRD equation): 55 mL/min/1.73 m2").facts
+    assert "MDRD" in fact.display and "population" not in fact.display
 
 
 def test_what_is_no_fact_is_listed_with_its_reason(coder):
