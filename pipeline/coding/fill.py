@@ -20,7 +20,7 @@ from notecoder.terminologies.words import meaning
 
 PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
 NO_MATCH, NO_CODE = "no match", "no code fits"
-#: Set on the training part of BC5CDR by `python benchmarks/accuracy choices`.
+#: `python benchmarks/accuracy choices` compares settings of these.
 NO_MATCH_PRIOR, MODEL_WEIGHT = -7.5, 0.5
 SURE_ENOUGH = 0.8
 _MOST_ALTERNATIVES = 4
