@@ -19,6 +19,7 @@ def run_job(
     home: Path,
     progress: Callable[[int, int], None],
     value_sets: Mapping[str, str] | None = None,
+    profiles: Sequence[str] = (),
 ) -> Report:
     """`progress` gets the number of notes done and their total, from when the model is loaded."""
     started = time.perf_counter()
@@ -37,7 +38,7 @@ def run_job(
             from notecoder.coder import Coder
             from notecoder.flows.batch import Batch
 
-            coder = Coder(model, home=home, value_sets=value_sets)
+            coder = Coder(model, home=home, value_sets=value_sets, profiles=profiles)
         report = output.report
         report.notes_seen, report.passed_over = len(files), list(map(shown, passed_over))
         report.versions = coder.versions()

@@ -2,28 +2,38 @@
 
 import datetime
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
 import simplejson
 
-from notecoder.bundles.assemble import assemble, fact_of
+from notecoder.bundles.assemble import (
+    SUPPORTING_TYPES,
+    bundle_of,
+    fact_of,
+    for_review,
+    resources_of,
+)
 from notecoder.bundles.check import faults_of
 from notecoder.bundles.coded_note import CodedNote
+from notecoder.bundles.conform import Conformer
 from notecoder.bundles.identity import Identity
 from notecoder.coding.bindings import bind
 from notecoder.coding.candidates import ShortList
 from notecoder.coding.confidence import assess
 from notecoder.coding.decide import decide
 from notecoder.coding.diagnosis_codes import DiagnosisCodes
-from notecoder.coding.facts import SetAside
+from notecoder.coding.evidence import FACT_TYPES, concept_path
+from notecoder.coding.facts import Fact, SetAside
 from notecoder.coding.fill import Question, fill
 from notecoder.coding.link import link
 from notecoder.coding.merge import merge
 from notecoder.coding.named_codes import NamedCodes
+from notecoder.coding.profile_bindings import ProfileBindings
 from notecoder.decoding.engine import Engine
 from notecoder.decoding.model import LanguageModel
 from notecoder.defaults import DEFAULT_MODEL, default_home
@@ -32,7 +42,8 @@ from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Mention
 from notecoder.notes.note import checked_note
 from notecoder.offline.models import installed_model
-from notecoder.profiles.definitions import PACKAGE
+from notecoder.profiles.r4 import PACKAGE
+from notecoder.profiles.selection import Selection
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.systems import SYSTEMS
 
@@ -48,6 +59,7 @@ class Coder:
         *,
         home: str | PathLike[str] | None = None,
         value_sets: Mapping[str, str] | None = None,
+        profiles: Sequence[str | PathLike[str]] = (),
     ) -> None:
         """`model` is a causal model's name on Hugging Face, or its folder.
 
@@ -55,9 +67,16 @@ class Coder:
 
         `value_sets` limits the codes of "problems", "procedures", "tests", "drugs" or "vaccines"
         to the value set with a given URL.
+
+        `profiles` are canonical URLs, StructureDefinition files, or packages to conform to.
         """
         home = default_home() if home is None else Path(home)
         self._catalog = Catalog(home)
+        named = [profiles] if isinstance(profiles, str | PathLike) else profiles
+        self._profiles = Selection(list(map(str, named)), home, self._catalog)
+        self._profiles.require_profiles(*FACT_TYPES, *SUPPORTING_TYPES)
+        self._not_enforced = self._profiles.not_enforced(*FACT_TYPES, *SUPPORTING_TYPES)
+        self._profile_bindings = ProfileBindings(self._profiles)
         self._lexicon = Lexicon(self._catalog)
         self._value_sets = dict(value_sets or {})
         self._bound = bind(self._value_sets, self._lexicon, self._catalog)
@@ -84,7 +103,7 @@ class Coder:
             ]
         with _timed(seconds, "link"):
             questions = [
-                Question(mention, decision, self._link(mention))
+                Question(mention, decision, self._link(mention, decision.resource_type))
                 for mention, decision in decided
                 if not isinstance(decision, str)
             ]
@@ -100,18 +119,31 @@ class Coder:
                 draft.doubts += faults_of(draft.resource, self._catalog)
         with _timed(seconds, "assemble"):
             found = [(fact_of(draft, note, identity), draft.resource) for draft in drafts]
-            bundle = assemble(note, identity, found, self._agent, self._codes)
+            resources = resources_of(note, identity, found, self._agent, self._codes)
+        with _timed(seconds, "check"):
+            doubts = Conformer(self._profiles).conform(resources)
+            resources |= {url: for_review(resources[url]) for url in doubts}
+            facts = tuple(_doubted(fact, doubts.pop(fact.reference, [])) for fact, _ in found)
+        with _timed(seconds, "assemble"):
+            bundle = bundle_of(resources, identity)
             bundle_json = simplejson.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
         return CodedNote(
             note_id=note_id,
-            facts=tuple(fact for fact, _ in found),
+            facts=facts,
             set_aside=tuple(sorted(aside, key=lambda mention: mention.start)),
             bundle_json=bundle_json,
             seconds=seconds,
+            warnings=tuple(
+                f"{resources[url]['resourceType']}: {each}"
+                for url in doubts
+                for each in doubts[url]
+            ),
         )
 
-    def _link(self, mention: Mention) -> ShortList:
-        return link(mention, self._lexicon, self._bound)
+    def _link(self, mention: Mention, resource_type: str) -> ShortList:
+        within = partial(link, mention, self._lexicon, self._bound)
+        path = concept_path(mention, resource_type)
+        return self._profile_bindings.short_list(resource_type, path, within)
 
     def versions(self) -> dict[str, object]:
         """What this coder codes with, as `report.json` gives it."""
@@ -124,7 +156,8 @@ class Coder:
                 "revision": model.revision,
                 "device": model.network.device.type,
             },
-            "profiles": [PACKAGE],
+            "profiles": [PACKAGE, *self._profiles.names()],
+            "not_enforced": self._not_enforced,
             "value_sets": self._value_sets,
             "terminologies": [
                 {
@@ -141,7 +174,12 @@ class Coder:
 def _timed(seconds: dict[str, float], step: str) -> Iterator[None]:
     started = time.perf_counter()
     yield
-    seconds[step] = time.perf_counter() - started
+    seconds[step] = seconds.get(step, 0.0) + time.perf_counter() - started
+
+
+def _doubted(fact: Fact, doubts: list[str]) -> Fact:
+    reasons = (*fact.review_reasons, *doubts)
+    return fact.model_copy(update={"review_reasons": reasons, "needs_review": bool(reasons)})
 
 
 def _aside(mention: Mention, reason: str) -> SetAside:

@@ -1,162 +1,334 @@
-"""Compiles R4 StructureDefinitions into grammars.
+"""Compiles profiles into grammars, and lists what a grammar cannot state.
 
-A grammar states required elements, types, cardinality, choice types, primitive formats and
-required bindings. Each data type and backbone element is one rule, compiled on first use.
+Each type, and each profile of one, is a rule that is compiled on first use and then kept.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import permutations
+from typing import NamedTuple
 
-from notecoder.profiles.definitions import expand, structure
+from notecoder.profiles import r4
+from notecoder.profiles.accept import accepts
+from notecoder.profiles.definitions import Definitions, Structure, Typed, base_definitions, least_of
+from notecoder.profiles.elements import Element
 from notecoder.profiles.grammar import (
     Array,
     Choice,
     Fixed,
     Grammar,
-    Json,
     Member,
     Node,
     Object,
     Pattern,
     Rule,
+    Slot,
+    rules_used,
 )
+from notecoder.profiles.handing_down import HANDED_DOWN, handed_down
+from notecoder.profiles.key_order import in_order
+from notecoder.profiles.primitives import primitive, reference_to
+from notecoder.profiles.slices import array_of
 
-_EXTENSIONS = "http://hl7.org/fhir/StructureDefinition/"
-_NUMBERS = {"integer", "positiveInt", "unsignedInt", "decimal"}
-
-# HL7's own patterns allow 30 February.
-_YEAR = r"(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
-_BY_FOUR = r"(?:0[48]|[2468][048]|[13579][26])"
-_DAY = (
-    rf"(?:{_YEAR}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
-    rf"|(?:0[13578]|1[02])-31)|(?:[0-9]{{2}}{_BY_FOUR}|{_BY_FOUR}00)-02-29)"
-)
-_TIME = (
-    r"T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,9})?"
-    r"(?:Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))"
-)
-_MONTH = rf"{_YEAR}(?:-(?:0[1-9]|1[0-2]))?"
-_STRICTER = {
-    "date": f"{_MONTH}|{_DAY}",
-    "dateTime": f"{_MONTH}|{_DAY}(?:{_TIME})?",
-    "instant": _DAY + _TIME,
-    # HL7's validator refuses a zero with an exponent, which its pattern allows.
-    "decimal": r"-?(?:0(?:\.[0-9]+)?|[1-9][0-9]*(?:\.[0-9]+)?(?:[eE][+-]?[1-9][0-9]?)?)",
-    # HL7's patterns for these backtrack badly, allow a blank value, or are missing.
-    "base64Binary": r"[0-9a-zA-Z+/=]+",
-    "string": r"\s*\S[\s\S]*",
-    "markdown": r"\s*\S[\s\S]*",
-    "xhtml": r"<div[\s\S]*",
-}
+_STRENGTHS = ("required", "extensible", "preferred")
+_LIMITS = {"maxLength": "length", "minValue": "least value", "maxValue": "greatest value"}
+#: A slot's vocabulary is a value set's URL, for whole Codings; or this and a system, for codes.
+CODES_OF = "codes of "
+#: A reference to more types than this cannot also have a `type`, which would take a rule for each.
+_MOST_TYPED = 10
+_ANY_RESOURCE = "Resource"
+_INVARIANT = "invariant "
 
 
-@cache
-def compile_resource(resource_type: str) -> Grammar:
-    if structure(resource_type)["kind"] != "resource":
-        raise KeyError(f"{resource_type} is not a resource type")
-    return Grammar(Rule(resource_type), _RULES)
+class Gap(NamedTuple):
+    """Something of a profile that its grammar does not enforce."""
+
+    path: str
+    what: str
+    #: Whether validation does.
+    checked_later: bool = True
 
 
 class _Rules(Mapping[str, Node]):
-    """Rules by element path. Iteration covers those compiled so far."""
-
     def __init__(self) -> None:
+        self.gaps: dict[str, list[Gap]] = {}
+        self.being_compiled: list[str] = []
+        self._makers: dict[str, Callable[[], Node]] = {}
         self._compiled: dict[str, Node] = {}
 
-    def __getitem__(self, path: str) -> Node:
-        if path not in self._compiled:
-            self._compiled[path] = _compile(path)
-        return self._compiled[path]
+    def named(self, name: str, make: Callable[[], Node]) -> Rule:
+        self._makers.setdefault(name, make)
+        return Rule(name)
+
+    def __getitem__(self, name: str) -> Node:
+        if name not in self._compiled:
+            self.gaps[name] = []
+            self.being_compiled.append(name)
+            try:
+                self._compiled[name] = self._makers[name]()
+            finally:
+                self.being_compiled.pop()
+        return self._compiled[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._compiled)
+        return iter(self._makers)
 
     def __len__(self) -> int:
-        return len(self._compiled)
+        return len(self._makers)
 
 
-_RULES = _Rules()
+class Compiler:
+    def __init__(self, definitions: Definitions, *, contained: bool = False) -> None:
+        """`contained` resources may be of any type, which draws all of R4 into a grammar."""
+        self._definitions = definitions
+        self._contained = contained
+        self._rules = _Rules()
 
+    def grammar(self, structure: Structure) -> Grammar:
+        return Grammar(self._rule(structure), self._rules)
 
-def _compile(path: str) -> Node:
-    definition = structure(path.partition(".")[0])
-    if definition["kind"] == "primitive-type":
-        return _primitive(definition)
-    members = [
-        _member(element)
-        for element in definition["snapshot"]["element"]
-        if element["path"].rpartition(".")[0] == path
-        and element["max"] != "0"
-        # An inline resource may be of any type. Whoever holds one checks it apart.
-        and [kind["code"] for kind in element.get("type", [])] != ["Resource"]
-    ]
-    if definition["kind"] == "resource" and "." not in path:
-        members.insert(0, Member("resourceType", {"resourceType": Fixed(path)}, required=True))
-    return Object(tuple(members))
+    def gaps(self, structure: Structure) -> list[Gap]:
+        """Those of the resources that it may hold are left to those resources."""
+        apart = {_ANY_RESOURCE, *r4.resource_types()} - {self._rule(structure).name}
+        used = rules_used(self.grammar(structure), apart)
+        return list(dict.fromkeys(gap for name in used for gap in self._rules.gaps[name]))
 
+    def _gap(self, path: str, what: str, checked_later: bool = True) -> None:
+        self._rules.gaps[self._rules.being_compiled[-1]].append(Gap(path, what, checked_later))
 
-def _primitive(definition: Json) -> Node:
-    name = definition["type"]
-    if name == "boolean":
-        return Choice((Fixed(True), Fixed(False)))
-    [value] = [
-        item for item in definition["snapshot"]["element"] if item["path"] == f"{name}.value"
-    ]
-    regex = _STRICTER.get(name) or _extension(value["type"][0], "regex")["valueString"]
-    if name in _NUMBERS:
-        # Nine digits always fit FHIR's 32 bits.
-        return Pattern(regex, "number", max_length=9)
-    return Pattern(regex)
-
-
-def _extension(holder: Json, name: str) -> Json:
-    return next(item for item in holder["extension"] if item["url"] == _EXTENSIONS + name)
-
-
-def _member(element: Json) -> Member:
-    name = element["path"].rpartition(".")[2]
-    stem = name.removesuffix("[x]")
-    keys: dict[str, Node] = {}
-    if "contentReference" in element:
-        keys[name] = Rule(element["contentReference"].removeprefix("#"))
-    for kind in element.get("type", []):
-        type_name = kind["code"]
-        if type_name.startswith("http://hl7.org/fhirpath/"):
-            # An attribute, such as an id or an extension's URL, which takes no extensions.
-            keys[name] = Rule(_extension(kind, "structuredefinition-fhir-type")["valueUrl"])
-            continue
-        key = stem + type_name[0].upper() + type_name[1:] if stem != name else name
-        bound = _bound(element, type_name)
-        nested = type_name in ("BackboneElement", "Element")
-        keys[key] = bound or Rule(element["path"] if nested else type_name)
-        if type_name[0].islower() and not bound:
-            # In place of a primitive's value, an extension may say why it is absent.
-            keys[f"_{key}"] = Rule("Element")
-    if element["max"] != "1":
-        most = None if element["max"] == "*" else int(element["max"])
-        keys = {key: Array(node, max(element["min"], 1), most) for key, node in keys.items()}
-    return Member(stem, keys, required=element["min"] > 0)
-
-
-def _bound(element: Json, type_name: str) -> Node | None:
-    binding = element.get("binding", {})
-    codings = expand(binding["valueSet"]) if binding.get("strength") == "required" else None
-    if not codings:
-        return None
-    if type_name == "code":
-        return Choice(tuple(Fixed(coding["code"]) for coding in codings))
-    if type_name != "CodeableConcept":
-        return None
-    choice = Choice(tuple(map(_fixed_coding, codings)))
-    return Object(
-        (
-            Member("coding", {"coding": Array(choice)}, required=True),
-            Member("text", {"text": Rule("string")}),
+    def _rule(self, structure: Structure) -> Rule:
+        if structure.url == r4.BASE_URL + "DomainResource" or structure.type == _ANY_RESOURCE:
+            return self._rules.named(_ANY_RESOURCE, self._any_resource)
+        versioned = f"{structure.url}|{structure.version or ''}"
+        return self._rules.named(
+            versioned if structure.is_profile else structure.type,
+            lambda: self._whole(structure),
         )
-    )
+
+    def _whole(self, structure: Structure) -> Node:
+        typed = Typed(structure.root, structure.type)
+        self._note_gaps(typed)
+        node = self._complex(typed) if not typed.is_primitive else self._primitive(typed)
+        return self._as_resource(structure.type, node) if structure.kind == "resource" else node
+
+    def _any_resource(self, but: frozenset[str] = frozenset()) -> Node:
+        types = (name for name in r4.resource_types() if name not in but)
+        return Choice(tuple(self._rule(self._definitions.of_type(name)) for name in types))
+
+    def _as_resource(self, type_name: str, node: Node) -> Node:
+        assert isinstance(node, Object)
+        named = Member("resourceType", {"resourceType": Fixed(type_name)}, required=True)
+        return Object((named, *node.members))
+
+    def _node(self, typed: Typed) -> Node:
+        element, source = typed.element, typed.source
+        self._note_gaps(typed)
+        if "fixed" in element.fields:
+            return Fixed(in_order(element.fields["fixed"], self._base_of(typed)))
+        if typed.is_primitive:
+            return self._primitive(typed)
+        if typed.is_resource:
+            return self._resource(typed)
+        plain = source is not None and not HANDED_DOWN & element.fields.keys()
+        if plain and isinstance(source, Element):
+            return self._rules.named(source.id, lambda: self._complex(Typed(source, typed.type)))
+        if not (plain and isinstance(source, Structure)) or element.bound_to(*_STRENGTHS):
+            return self._complex(typed)
+        if types := self._target_types(typed):
+            name = f"{self._rule(source).name}({','.join(types)})"
+            return self._rules.named(name, lambda: self._complex(typed))
+        return self._rule(source)
+
+    def _base_of(self, typed: Typed) -> Element:
+        return base_definitions().of_type(typed.type).root
+
+    def _resource(self, typed: Typed) -> Node:
+        assert isinstance(typed.source, Structure)
+        if typed.type in (_ANY_RESOURCE, "DomainResource"):
+            but = typed.element.fields.get("other_than_types")
+            return self._any_resource(but) if but else self._rule(typed.source)
+        if typed.element.children == typed.source.root.children:
+            return self._rule(typed.source)
+        return self._as_resource(typed.type, self._complex(typed))
+
+    def _target_types(self, typed: Typed) -> tuple[str, ...]:
+        """Empty if any type will do."""
+        targets = [
+            self._definitions.find(url) for url in typed.targets if typed.type == "Reference"
+        ]
+        types = {target.type if target else _ANY_RESOURCE for target in targets}
+        return () if _ANY_RESOURCE in types else tuple(sorted(types))
+
+    def _primitive(self, typed: Typed) -> Node:
+        fields, form = typed.element.fields, primitive(typed.type)
+        excluded = frozenset(value for _, value in fields.get("other_than", ()))
+        if "pattern" in fields:
+            return Fixed(fields["pattern"])
+        listed = fields.get("among") or [each["code"] for each in self._listed(typed) or ()]
+        if isinstance(form, Choice):
+            listed = [True, False]
+        if listed and (excluded or not isinstance(form, Choice)):
+            allowed = (code for code in dict.fromkeys(listed) if code not in excluded)
+            return Choice(tuple(Fixed(code) for code in allowed if accepts(Grammar(form), code)))
+        if "refers_to" in fields:
+            return reference_to(fields["refers_to"], local=self._contained)
+        if excluded and isinstance(form, Pattern):
+            return replace(form, excluded=excluded)
+        rule = self._rules.named(typed.type, lambda: form)
+        return Slot(CODES_OF + fields["of_system"], rule) if "of_system" in fields else rule
+
+    def _listed(self, typed: Typed) -> list[dict[str, str]] | None:
+        url = typed.element.bound_to("required")
+        return self._definitions.value_sets.codings(url) if url else None
+
+    def _complex(self, typed: Typed) -> Node:
+        element = typed.element
+        targets = self._target_types(typed) or (
+            r4.resource_types() if typed.type == "Reference" else ()
+        )
+        node = _either(
+            [
+                self._object(children)
+                for codes in self._codes_by_system(typed).items() or [None]
+                for children in _forms(typed, handed_down(self._definitions, typed, targets, codes))
+            ]
+        )
+        url = element.bound_to(*_STRENGTHS)
+        is_open = not any(
+            {"fixed", "pattern"} & each.fields.keys()
+            for each in (element, *element.children.values())
+        )
+        return Slot(url, node) if url and typed.type == "Coding" and is_open else node
+
+    def _codes_by_system(self, typed: Typed) -> dict[str, list[str]]:
+        """Of a required binding. A system has no codes here if they cannot be listed."""
+        url = typed.element.bound_to("required")
+        if not url or not {"system", "code"} <= typed.element.children.keys():
+            return {}
+        value_sets = self._definitions.value_sets
+        by_system = {
+            system: [each["code"] for each in value_sets.codings(url, system) or ()]
+            for system in value_sets.systems(url)
+        }
+        return {
+            system: codes for system, codes in by_system.items() if codes or not self._listed(typed)
+        }
+
+    def _object(self, children: Mapping[str, Element]) -> Object:
+        members = (self._member(child) for child in children.values() if child.most != 0)
+        return Object(tuple(member for member in members if member.keys))
+
+    def _member(self, element: Element) -> Member:
+        keys: dict[str, Node] = {}
+        companions = set()
+        if element.name == "contained" and not (self._contained or least_of(element)):
+            return Member(element.stem, {})
+        for key, options in self._definitions.keys(element).items():
+            if element.repeats:
+                keys[key] = array_of(self._definitions, element, self._item, self._gap)
+            else:
+                keys[key] = _either([self._node(typed) for typed in options])
+            typed = options[0]
+            is_bare = typed.is_attribute or typed.type == "xhtml" or "fixed" in typed.element.fields
+            if typed.is_primitive and not is_bare:
+                extras = self._extras(typed)
+                keys[f"_{key}"] = (
+                    Array(Choice((extras, Fixed(None)))) if element.repeats else extras
+                )
+                if element.repeats or _needs_value(typed):
+                    companions.add(f"_{key}")
+        return Member(element.stem, keys, least_of(element) > 0, frozenset(companions))
+
+    def _item(self, element: Element) -> Node:
+        options = self._definitions.keys(element).get(element.name, ())
+        return _either([self._node(typed) for typed in options])
+
+    def _extras(self, typed: Typed) -> Node:
+        """What `_key` holds: a primitive's extensions, which may say why it has no value."""
+        children = self._definitions.of_type("Element").root.children
+        extension = typed.element.children.get("extension", children["extension"])
+
+        def make() -> Node:
+            return self._object(
+                children | {"extension": extension.changed(min=max(1, extension.least))}
+            )
+
+        return make() if extension.slices else self._rules.named("Element's extensions", make)
+
+    def _note_gaps(self, typed: Typed) -> None:
+        element = typed.element
+        for rule in element.fields.get("constraint", ()):
+            if rule.get("severity") == "error":
+                self._gap("", _INVARIANT + rule["key"])
+        for key in _LIMITS.keys() & element.fields.keys():
+            self._gap(element.id, f"its {_LIMITS[key]}")
+        if typed.lacking:
+            self._gap(element.id, f"the profile {typed.lacking} is not loaded", False)
+        for url in typed.targets if typed.type == "Reference" else ():
+            if (target := self._definitions.find(url)) is None:
+                self._gap(element.id, f"the target profile {url} is not loaded", False)
+            elif target.is_profile:
+                self._gap(element.id, "the profile of its target")
+        if not element.fields.get("inherits_binding") and not self._listed(typed):
+            self._note_binding(element)
+
+    def _note_binding(self, element: Element) -> None:
+        value_sets = self._definitions.value_sets
+        if (url := element.bound_to("required", "extensible")) and not value_sets.is_loaded(url):
+            self._gap(element.id, f"the value set {url} is not loaded", False)
+        elif url := element.bound_to("required"):
+            whole = (parts := value_sets.members(url)) and not any(part.open for part in parts)
+            what = "is too large to list" if whole else "has codes that no loaded release lists"
+            self._gap(element.id, f"the value set {url} {what}", bool(whole))
 
 
-def _fixed_coding(coding: Mapping[str, str]) -> Object:
-    return Object(
-        tuple(Member(key, {key: Fixed(value)}, key != "display") for key, value in coding.items())
-    )
+def _either(options: list[Node]) -> Node:
+    return options[0] if len(options) == 1 else Choice(tuple(options))
+
+
+def _forms(typed: Typed, children: dict[str, Element]) -> Iterator[dict[str, Element]]:
+    """An extension has a value or parts. A reference's text and its type must not disagree."""
+    if typed.type == "Extension":
+        for has, lacks in permutations(("value[x]", "extension")):
+            if children[has].most != 0 and not least_of(children[lacks]):
+                present = children[has].changed(min=max(1, children[has].least))
+                yield children | {has: present, lacks: children[lacks].changed(max="0")}
+    elif typed.type == "Reference" and len(types := children["type"].fields["among"]) > 1:
+        text, kind = children["reference"], children["type"]
+        if not kind.least:
+            yield children | {"type": kind.changed(max="0")}
+        for each in types if kind.most != 0 and (len(types) <= _MOST_TYPED or kind.least) else ():
+            yield children | {
+                "reference": text.changed(refers_to=(each,)),
+                "type": kind.changed(min=1, among=[each]),
+            }
+    else:
+        yield children
+
+
+def _needs_value(typed: Typed) -> bool:
+    element = typed.element
+    value = element.children.get("value")
+    demanded = {"pattern", "among"} & element.fields.keys()
+    is_id = element.name == "id"
+    return bool(demanded or is_id or element.bound_to("required") or (value and value.least))
+
+
+def described(gaps: Sequence[Gap]) -> Iterator[str]:
+    yield "Left to validation: codes outside required bindings, and extensions that no slice names."
+    if keys := sorted({gap.what.removeprefix(_INVARIANT) for gap in gaps if not gap.path}):
+        yield f"Left to validation: the invariants {', '.join(keys)}."
+    for gap in sorted((gap for gap in gaps if gap.path), key=lambda gap: not gap.checked_later):
+        how = "Left to validation" if gap.checked_later else "Not enforced"
+        yield f"{how}: {gap.path}: {gap.what}."
+
+
+@cache
+def _base_compiler() -> Compiler:
+    return Compiler(base_definitions())
+
+
+def compile_resource(resource_type: str) -> Grammar:
+    """The grammar of a resource type in base R4."""
+    return _base_compiler().grammar(base_definitions().of_type(resource_type))

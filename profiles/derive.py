@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from notecoder.profiles.definitions import DATA
 from notecoder.profiles.grammar import Json
+from notecoder.profiles.r4 import DATA
 from notecoder.terminologies.derive.hl7 import without_prose
 from notecoder.terminologies.derive.sources import Sources, write_records
 

@@ -1,6 +1,6 @@
 """One small typed form for JSON grammars. It knows nothing of FHIR or of any decoder."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -21,6 +21,9 @@ class Pattern:
     kind: Literal["string", "number"] = "string"
     #: A bound for generation only, so that a model cannot write without end.
     max_length: int = 200
+    #: For a whole number, the least and the greatest that `regex` matches.
+    bounds: tuple[int, int] | None = None
+    excluded: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,17 @@ class Array:
 
 
 @dataclass(frozen=True, slots=True)
+class Mixed:
+    """An array with items of several kinds. Each part counts those of one, the first that fits."""
+
+    parts: tuple[Array, ...]
+    min_items: int = 1
+    max_items: int | None = None
+    #: Whether the items come in the order of the parts.
+    ordered: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Items:
     """An array of exactly these items."""
 
@@ -44,11 +58,20 @@ class Items:
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """One place in an object. At most one of its keys may appear."""
+    """One place in an object. One of its keys may appear, and beside a `key`, its `_key`."""
 
     name: str
     keys: Mapping[str, "Node"]
     required: bool = False
+    #: The keys that cannot appear alone.
+    companions: frozenset[str] = frozenset()
+
+    def forms(self) -> Iterator[tuple[str, ...]]:
+        for key in self.keys:
+            if key.startswith("_") and key[1:] in self.keys:
+                yield key[1:], key
+            if key not in self.companions:
+                yield (key,)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +96,11 @@ class Slot:
     """A value that the model picks by spelling one of its terms, from the named vocabulary."""
 
     vocabulary: str
+    #: What may stand here where that vocabulary is not at hand.
+    otherwise: "Node | None" = None
 
 
-Node: TypeAlias = Fixed | Pattern | Choice | Array | Items | Object | Rule | Slot
+Node: TypeAlias = Fixed | Pattern | Choice | Array | Mixed | Items | Object | Rule | Slot
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,21 +109,41 @@ class Grammar:
     rules: Mapping[str, Node] = field(default_factory=dict)
 
     def resolve(self, node: Node) -> Node:
-        while isinstance(node, Rule):
-            node = self.rules[node.name]
-        return node
+        """What a node stands for, with no vocabulary at hand."""
+        while True:
+            if isinstance(node, Rule):
+                node = self.rules[node.name]
+            elif isinstance(node, Slot) and node.otherwise:
+                node = node.otherwise
+            else:
+                return node
 
-    def in_order(self, value: Json, node: Node | None = None) -> Json:
-        """The value with its keys in this grammar's order. Unknown keys go last."""
-        node = self.resolve(node or self.start)
-        if isinstance(node, Array) and isinstance(value, list):
-            return [self.in_order(item, node.item) for item in value]
-        if isinstance(node, Object) and isinstance(value, dict):
-            known = {
-                key: self.in_order(value[key], child)
-                for member in node.members
-                for key, child in member.keys.items()
-                if key in value
-            }
-            return known | {key: item for key, item in value.items() if key not in known}
-        return value
+
+def parts_of(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Choice():
+            return node.options
+        case Array():
+            return (node.item,)
+        case Mixed():
+            return node.parts
+        case Items():
+            return node.items
+        case Object():
+            return tuple(child for member in node.members for child in member.keys.values())
+        case Slot() if node.otherwise:
+            return (node.otherwise,)
+        case _:
+            return ()
+
+
+def rules_used(grammar: Grammar, apart: Container[str] = ()) -> list[str]:
+    used: dict[str, None] = {}
+    pending = [grammar.start]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Rule) and node.name not in used and node.name not in apart:
+            used[node.name] = None
+            pending.append(grammar.rules[node.name])
+        pending += reversed(parts_of(node))
+    return list(used)

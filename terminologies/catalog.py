@@ -25,7 +25,7 @@ from notecoder.terminologies.wordings import Wordings
 from notecoder.terminologies.words import RULES_DIGEST
 
 #: The folders of a home that hold what users imported.
-IMPORTED = ("terminologies", "resources", "synonyms")
+IMPORTED = ("terminologies", "resources", "synonyms", "packages")
 _OVERLAY_LAYOUT = 1
 _OWN = Library.of([TAGS])
 

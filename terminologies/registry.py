@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from notecoder.terminologies.code_systems import content_of, has_concepts
@@ -48,6 +49,11 @@ class Registry:
 
     def with_resources(self, resources: Sequence[Json]) -> "Registry":
         return Registry(self._layers, self._stores, Library.of(resources)) if resources else self
+
+    def with_libraries(self, libraries: Sequence[Library]) -> "Registry":
+        """Each goes before the next, and all before those that are here."""
+        layers: list[Layer] = [partial(list, [library]) for library in libraries]
+        return Registry([*layers, *self._layers], self._stores)
 
     def code_system(self, system: str, version: str | None = None) -> Store | None:
         fitting = (s for s in self.code_systems(system) if version_fits(version, s.release.version))

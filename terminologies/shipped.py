@@ -57,6 +57,11 @@ def library(name: str) -> Library:
 
 
 @cache
+def hl7_systems() -> frozenset[str]:
+    return frozenset(read_records("hl7-systems"))
+
+
+@cache
 def everyday_words() -> frozenset[str]:
     """Common English words, which are never enough alone to name a drug or a disease."""
     return frozenset(words_of(" ".join(read_records("everyday-words"))))

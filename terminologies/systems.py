@@ -12,6 +12,7 @@ CVX = "http://hl7.org/fhir/sid/cvx"
 ICD10CM = "http://hl7.org/fhir/sid/icd-10-cm"
 UCUM = "http://unitsofmeasure.org"
 #: The systems that ship, by the name of their stores.
+HL7_NAMESPACE = "http://terminology.hl7.org/CodeSystem/"
 SYSTEMS = {
     "snomed": SNOMED,
     "loinc": LOINC,
@@ -56,6 +57,11 @@ _KNOWN = {
 def known_system(spelling: str) -> str | None:
     """The URL of a well-known system, from its OID, a name, or a loose spelling of the URL."""
     return _KNOWN.get(_key(spelling))
+
+
+def system_with_more(url: str) -> str | None:
+    """A well-known system whose URL this one only adds to, with a slip or an edition."""
+    return next((system for system in _NAMES if url.startswith(system)), None)
 
 
 def dotted(code: str) -> str:

@@ -34,8 +34,8 @@ def _pipeline(setting, note, faults):
 def _without_model(setting, note, faults):
     link = setting.coder._link
 
-    def by_priors(mention):
-        short_list = link(mention)
+    def by_priors(*question):
+        short_list = link(*question)
         return replace(
             short_list, candidates=short_list.candidates[:1], settled=bool(short_list.candidates)
         )

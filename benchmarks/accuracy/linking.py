@@ -35,7 +35,9 @@ _EVERY = 4
 def linked(coder, mentions):
     """For each mention, the code chosen or None, then the next best."""
     decision = Decision("Condition", "active")
-    questions = [Question(mention, decision, coder._link(mention)) for mention in mentions]
+    questions = [
+        Question(mention, decision, coder._link(mention, "Condition")) for mention in mentions
+    ]
     return [
         [draft.coding and draft.coding["code"], *(each.code for each in draft.alternatives)]
         for draft in fill(questions, VISIT, coder._codes, coder._engine)
@@ -170,7 +172,7 @@ def _ranked(short_list):
 
 def _first_code(setting, text, kinds):
     mentions = [each for each in find_mentions(text, setting.lexicon) if each.kind in kinds]
-    return _ranked(setting.coder._link(mentions[0])) if mentions else [None]
+    return _ranked(setting.coder._link(mentions[0], "Observation")) if mentions else [None]
 
 
 def _ingredients():

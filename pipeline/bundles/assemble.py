@@ -2,7 +2,7 @@
 
 import base64
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from notecoder.bundles.identity import Identity
 from notecoder.coding.facts import Fact, Quote
@@ -10,18 +10,20 @@ from notecoder.coding.fill import Draft
 from notecoder.coding.named_codes import NamedCodes, hl7_coding
 from notecoder.finding.mention import Kind, Mention
 from notecoder.notes.note import Note
-from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Json
+from notecoder.profiles.key_order import in_order
 from notecoder.profiles.narrow import DATA_ABSENT
+from notecoder.profiles.r4 import DERIVATION
 from notecoder.terminologies.tags import NEEDS_REVIEW
 
-DERIVATION = "http://hl7.org/fhir/StructureDefinition/derivation-reference"
 # Newer than R4's copy of this code system, so it is given here as HL7's guide on AI gives it.
 AI_ASSERTED = {
     "system": "http://terminology.hl7.org/CodeSystem/v3-ObservationValue",
     "code": "AIAST",
     "display": "Artificial Intelligence asserted",
 }
+#: The types of the resources that facts refer to.
+SUPPORTING_TYPES = ("Patient", "Encounter", "DocumentReference", "Provenance")
 _URI = "urn:ietf:rfc:3986"
 # Provenance has no identifier, and some servers cannot search FamilyMemberHistory by one.
 _WRITTEN_BY_ID = ("Provenance", "FamilyMemberHistory")
@@ -65,13 +67,14 @@ def _detail(mention: Mention) -> str | None:
     return mention.dosage.text if mention.dosage else mention.outcome or mention.context.person
 
 
-def assemble(
+def resources_of(
     note: Note,
     identity: Identity,
     found: Sequence[tuple[Fact, Json]],
     agent: str,
     codes: NamedCodes,
-) -> Json:
+) -> dict[str, Json]:
+    """By URL, each after those that it refers to."""
     visit = identity.visit
     resources = {
         visit.patient: {"resourceType": "Patient", "name": [DATA_ABSENT], "gender": "unknown"},
@@ -91,6 +94,14 @@ def assemble(
     }
     targets = [fact.reference for fact, _ in found]
     resources[identity.url("Provenance")] = _provenance(targets, visit.document, agent)
+    return {url: _identified(url, resource) for url, resource in resources.items()}
+
+
+def for_review(resource: Json) -> Json:
+    return resource | {"meta": resource.get("meta", {}) | {"tag": [NEEDS_REVIEW]}}
+
+
+def bundle_of(resources: Mapping[str, Json], identity: Identity) -> Json:
     return {
         "resourceType": "Bundle",
         "identifier": {"system": _URI, "value": identity.url("Bundle")},
@@ -131,21 +142,24 @@ def _with_evidence(resource: Json, fact: Fact, document: str) -> Json:
         }
         for quote in quotes
     ]
-    meta = {"security": [AI_ASSERTED]} | ({"tag": [NEEDS_REVIEW]} if fact.needs_review else {})
-    return resource | {"meta": meta, "extension": extensions}
+    marked = resource | {"meta": {"security": [AI_ASSERTED]}, "extension": extensions}
+    return for_review(marked) if fact.needs_review else marked
+
+
+def _identified(url: str, resource: Json) -> Json:
+    if resource["resourceType"] != "Provenance":
+        resource = resource | {"identifier": [{"system": _URI, "value": url}]}
+    is_by_id = resource["resourceType"] in _WRITTEN_BY_ID
+    return resource | {"id": url.removeprefix("urn:uuid:")} if is_by_id else resource
 
 
 def _entry(url: str, resource: Json) -> Json:
     """An entry that makes no second copy when it is sent again."""
     resource_type = resource["resourceType"]
     request = {"method": "POST", "url": resource_type, "ifNoneExist": f"identifier={_URI}|{url}"}
-    if resource_type != "Provenance":
-        resource = resource | {"identifier": [{"system": _URI, "value": url}]}
     if resource_type in _WRITTEN_BY_ID:
-        resource = resource | {"id": url.removeprefix("urn:uuid:")}
         request = {"method": "PUT", "url": f"{resource_type}/{resource['id']}"}
-    resource = compile_resource(resource_type).in_order(resource)
-    return {"fullUrl": url, "resource": resource, "request": request}
+    return {"fullUrl": url, "resource": in_order(resource), "request": request}
 
 
 def _provenance(targets: list[str], document: str, agent: str) -> Json:

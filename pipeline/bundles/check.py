@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from notecoder.profiles.grammar import Json
-from notecoder.profiles.validate import resource_faults
+from notecoder.profiles.validation.validator import resource_faults
 from notecoder.terminologies import ucum
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.systems import SYSTEMS, UCUM, store_name

@@ -8,7 +8,9 @@ import typer
 
 from notecoder.cli.code import code
 from notecoder.cli.evaluate import evaluate
+from notecoder.cli.grammar import grammar
 from notecoder.cli.offline import doctor, install, pack
+from notecoder.cli.profiles import profiles
 from notecoder.cli.serve import serve
 from notecoder.cli.terms import terms
 from notecoder.cli.validate import validate
@@ -19,10 +21,11 @@ app = typer.Typer(
     # A traceback that shows local variables would show notes.
     pretty_exceptions_enable=False,
 )
-for command in (code, validate, serve, pack, install, doctor):
+for command in (code, validate, grammar, serve, pack, install, doctor):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(terms, name="terms")
+app.add_typer(profiles, name="profiles")
 
 
 def _print_version(asked: bool) -> None:

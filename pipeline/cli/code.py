@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, new_table, rich_console, say, tell
-from notecoder.cli.options import Model, ValueSets, value_sets_of
+from notecoder.cli.options import Model, Profiles, ValueSets, value_sets_of
 from notecoder.defaults import DEFAULT_MODEL, default_home
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def code(
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")],
     model: Model = DEFAULT_MODEL,
     value_set: ValueSets = None,
+    profile: Profiles = None,
 ) -> None:
     """Code notes into one FHIR R4 Bundle each.
 
@@ -48,7 +49,9 @@ def code(
     with clear_errors():
         say(f"Loading {model}. A first run also downloads it and indexes the terminologies.")
         try:
-            report = run_job(notes, out, model, default_home(), show, value_sets_of(value_set))
+            report = run_job(
+                notes, out, model, default_home(), show, value_sets_of(value_set), profile or ()
+            )
         finally:
             if messages.is_terminal:
                 bar.stop()
@@ -67,7 +70,10 @@ def _summarize(report: "Report", out: Path) -> None:
     tell(f"Coded {report.notes_coded} of {report.notes_seen} notes into {out}.")
     for failure in report.failures[:_FAILURES_SHOWN]:
         say(f"failed: {failure.file}: {failure.cause}")
+    for warning, count in report.warnings.items():
+        say(f"warning, in {count} of the notes: {warning}")
     for count, what in (
+        (len(report.versions["not_enforced"]), "Parts of the profiles that could not be enforced"),
         (len(report.failures[_FAILURES_SHOWN:]), "More failures"),
         (len(report.passed_over), "Files passed over, as their suffix is not that of text"),
         (len(report.earlier_bundles), "Bundles left in the folder by an earlier run"),

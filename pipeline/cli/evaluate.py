@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, say, show_table, tell
-from notecoder.cli.options import Model, ValueSets, value_sets_of
+from notecoder.cli.options import Model, Profiles, ValueSets, value_sets_of
 from notecoder.defaults import DEFAULT_MODEL, default_home
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def evaluate(
     ] = None,
     model: Model = DEFAULT_MODEL,
     value_set: ValueSets = None,
+    profile: Profiles = None,
 ) -> None:
     """Score a model and the terminologies in use against labelled notes.
 
@@ -42,7 +43,7 @@ def evaluate(
         from notecoder.evaluation import report, run
         from notecoder.terminologies.catalog import Catalog
 
-        coder = Coder(model, value_sets=value_sets_of(value_set))
+        coder = Coder(model, value_sets=value_sets_of(value_set), profiles=profile or ())
         done = count()
 
         def code(note: "LabelledNote") -> "CodedNote":

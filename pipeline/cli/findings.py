@@ -54,6 +54,8 @@ class Printer(ABC):
             "With findings": tally.flagged,
         }
         others = {
+            "Resources": tally.resources,
+            "Resources with findings": tally.flagged_resources,
             "Tested against the value set": tally.against_value_set,
             "Not checked, as their system is not loaded": tally.skipped,
             "Rows with no code": tally.rows_without_code,

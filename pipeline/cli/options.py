@@ -5,6 +5,12 @@ from typing import Annotated
 import typer
 
 Model = Annotated[str, typer.Option(help="A causal model's name on Hugging Face, or its folder.")]
+Profiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--profile", help="A profile's URL or file, or a package: its .tgz, folder or NAME@VERSION."
+    ),
+]
 ValueSets = Annotated[
     list[str] | None,
     typer.Option(

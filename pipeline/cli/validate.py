@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from notecoder.cli.console import COULD_NOT_RUN, SOME_FAILED, clear_errors
+from notecoder.cli.console import COULD_NOT_RUN, SOME_FAILED, clear_errors, say
+from notecoder.cli.options import Profiles
 from notecoder.defaults import default_home
 from notecoder.terminologies.errors import NotecoderError
 
@@ -28,12 +29,19 @@ def validate(
     code_column: Annotated[
         str | None, typer.Option(help="The heading of a list's column of codes.")
     ] = None,
+    profile: Profiles = None,
+    codes_only: Annotated[
+        bool, typer.Option("--codes-only", help="Do not check the structure of resources.")
+    ] = False,
     loaded_only: Annotated[
-        bool, typer.Option("--loaded-only", help="Let codes of systems that are not loaded pass.")
+        bool,
+        typer.Option(
+            "--loaded-only", help="Let systems, extensions and profiles that are not loaded pass."
+        ),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print an OperationOutcome.")] = False,
 ) -> None:
-    """Check one code, or all the codes in files. No model is loaded.
+    """Check one code, the codes in lists, or whole FHIR resources. No model is loaded.
 
     Exit status: 0 if all are valid, 1 if there are findings, 2 if it could not run.
     """
@@ -50,12 +58,28 @@ def validate(
         if bool(files) == (code is not None) or (files and display):
             raise NotecoderError("Give either files, or one code with --system and --code.")
         catalog, versions = Catalog(default_home()), Versions(substitute=True)
+        if profile and (codes_only or not files):
+            raise NotecoderError(
+                "--profile is for whole resources: give files, without --codes-only."
+            )
+        examine = None
+        if files and not codes_only:
+            from notecoder.profiles.selection import Selection
+
+            selection = Selection(profile or (), default_home(), catalog)
+            selection.require_profiles()
+            catalog.registry, examine = selection.registry, selection.issues
+            for warning in selection.warnings:
+                say(f"warning: {warning}")
         definition = value_set and find_value_set(catalog.registry, value_set, versions)
-        validation = Validation(
-            catalog, Rules(definition or None, versions), loaded_only=loaded_only
-        )
+        rules = Rules(definition or None, versions)
+        validation = Validation(catalog, rules, examine, loaded_only=loaded_only)
         if files:
             printer.reports(validation.files(files, TableOptions(system, code_column)))
+            if profile and not selection.was_applied:
+                raise NotecoderError(
+                    f"The profiles are for {', '.join(selection.types())}: there is none."
+                )
             printer.summary(validation.tally)
         else:
             printer.one(*validation.code(Coding(system, (code or "").strip(), display)))

@@ -17,6 +17,11 @@ CONCEPT = Slot("concept")
 _SMOKING_STATUS = "Tobacco smoking status"
 _OXYGEN_SATURATION = "Oxygen saturation in Arterial blood"
 _PANEL_PARTS = ("Systolic blood pressure", "Diastolic blood pressure")
+_CONCEPT_PATHS = {
+    "FamilyMemberHistory": "condition.code",
+    "Immunization": "vaccineCode",
+    **dict.fromkeys(("MedicationRequest", "MedicationStatement"), "medication[x]"),
+}
 _CLINICAL_STATUSES = ("active", "resolved")
 _VERIFICATIONS = ("refuted", "unconfirmed")
 
@@ -55,6 +60,11 @@ def evidence_for(mention: Mention, decision: Decision, visit: Visit, codes: Name
     return {"resourceType": decision.resource_type, **own, **fitting}
 
 
+def concept_path(mention: Mention, resource_type: str) -> str:
+    """The element that the model's concept goes in."""
+    return "value[x]" if mention.kind is Kind.SMOKING else _CONCEPT_PATHS.get(resource_type, "code")
+
+
 def _is_of_this_visit(mention: Mention, decision: Decision) -> bool:
     """A past operation or last month's result must not be filed under today's encounter."""
     if mention.when:
@@ -89,19 +99,26 @@ def _condition(mention: Mention, decision: Decision, concept: Json, codes: Named
     category = "problem-list-item" if status == "history" else "encounter-diagnosis"
     return {
         "code": concept,
-        "clinicalStatus": status if status in _CLINICAL_STATUSES else None,
-        "verificationStatus": status if status in _VERIFICATIONS else "confirmed",
+        "clinicalStatus": codes.hl7("condition-clinical", status)
+        if status in _CLINICAL_STATUSES
+        else None,
+        "verificationStatus": codes.hl7(
+            "condition-ver-status", status if status in _VERIFICATIONS else "confirmed"
+        ),
         "category": codes.hl7("condition-category", category),
     }
 
 
 def _allergy(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
     status = decision.status
+    # R4 demands a clinical status even of a refuted allergy.
+    clinical = {"refuted": "inactive", "unconfirmed": "active"}.get(status, status)
     return {
         "code": concept,
-        # R4 demands a clinical status even of a refuted allergy.
-        "clinicalStatus": {"refuted": "inactive", "unconfirmed": "active"}.get(status, status),
-        "verificationStatus": status if status in _VERIFICATIONS else None,
+        "clinicalStatus": codes.hl7("allergyintolerance-clinical", clinical),
+        "verificationStatus": codes.hl7("allergyintolerance-verification", status)
+        if status in _VERIFICATIONS
+        else None,
         "reaction": mention.outcome and {"manifestation": {"text": mention.outcome}},
     }
 
@@ -200,3 +217,4 @@ _ELEMENTS = {
     "Procedure": _procedure,
     "ServiceRequest": _service,
 }
+FACT_TYPES = tuple(_ELEMENTS)

@@ -1,6 +1,6 @@
 """Narrows a mention's value set to a short list."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from notecoder.coding.candidates import Candidate, ShortList
@@ -13,31 +13,37 @@ from notecoder.terminologies.value_set import ValueSet
 from notecoder.terminologies.words import meaning
 
 
-def link(mention: Mention, lexicon: Lexicon, bound: Mapping[Kind, ValueSet]) -> ShortList:
-    """`bound` holds the user's value sets, for the kinds of mention that have one."""
-    denied = mention.context.certainty is Certainty.NEGATED
+def link(
+    mention: Mention,
+    lexicon: Lexicon,
+    bound: Mapping[Kind, ValueSet],
+    within: Callable[[ValueSet], ValueSet],
+) -> ShortList:
+    """`bound` holds the user's value sets by kind of mention. `within` applies their profile's."""
+
+    def allowed(whole: ValueSet) -> ValueSet:
+        return within(bound.get(mention.kind, whole))
+
+    readings, head = mention.readings, mention.head
     match mention.kind:
         case Kind.PROBLEM | Kind.SMOKING:
-            problems = bound.get(mention.kind, lexicon.problems)
+            denied = mention.context.certainty is Certainty.NEGATED
             return link_phrase(
-                mention.readings, mention.head, problems, denied, mention.nearby_site
+                readings, head, allowed(lexicon.problems), denied, mention.nearby_site
             )
         case Kind.PROCEDURE:
-            return link_phrase(
-                mention.readings, mention.head, bound.get(mention.kind, lexicon.procedures)
-            )
+            return link_phrase(readings, head, allowed(lexicon.procedures))
         case Kind.VITAL_SIGN | Kind.TEST:
-            return link_test(mention, bound.get(mention.kind, lexicon.tests))
+            return link_test(mention, allowed(lexicon.tests))
         case Kind.DRUG:
-            drugs = bound.get(mention.kind, lexicon.drugs)
-            return _product(mention, drugs) or _drug(mention, drugs)
+            return _product(mention, allowed(lexicon.drugs)) or _drug(
+                mention, allowed(lexicon.drugs)
+            )
         case Kind.ALLERGY:
-            return _allergen(mention, lexicon)
+            return _allergen(mention, allowed(lexicon.allergens), allowed(lexicon.drugs))
         case Kind.VACCINE:
             # CVX codes name products. A near one would claim a formulation that the note doesn't.
-            return _exactly(
-                mention.readings, bound.get(mention.kind, lexicon.vaccines), ("vaccine",)
-            )
+            return _exactly(readings, allowed(lexicon.vaccines), ("vaccine",))
 
 
 def _exactly(names: tuple[str, ...], value_set: ValueSet, kinds: tuple[str, ...]) -> ShortList:
@@ -79,17 +85,17 @@ def _product(mention: Mention, drugs: ValueSet) -> ShortList | None:
     return found if found.candidates else None
 
 
-def _allergen(mention: Mention, lexicon: Lexicon) -> ShortList:
+def _allergen(mention: Mention, allergens: ValueSet, drugs: ValueSet) -> ShortList:
     names = mention.readings
     options = (
-        _exactly(names, lexicon.allergens, ("situation", "substance")),
-        _exactly(tuple(f"allergy to {name}" for name in names), lexicon.allergens, ("finding",)),
+        _exactly(names, allergens, ("situation", "substance")),
+        _exactly(tuple(f"allergy to {name}" for name in names), allergens, ("finding",)),
         _exactly(
             tuple(f"product containing {name}" for name in names),
-            lexicon.allergens,
+            allergens,
             ("medicinal product", "product"),
         ),
         # US Core takes RxNorm too, and a code serves an allergy check better than text does.
-        _drug(mention, lexicon.drugs),
+        _drug(mention, drugs),
     )
     return next((option for option in options if option.candidates), options[0])

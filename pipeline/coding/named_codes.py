@@ -3,8 +3,8 @@
 from functools import cache
 
 from notecoder.finding.lexicon import Lexicon
-from notecoder.profiles.definitions import expand
 from notecoder.profiles.grammar import Json
+from notecoder.profiles.value_sets import R4_VALUE_SETS
 from notecoder.terminologies.concepts import Concept, Release
 from notecoder.terminologies.value_set import ValueSet
 from notecoder.terminologies.words import meaning
@@ -19,7 +19,7 @@ def coding_of(concept: Concept, release: Release) -> dict[str, str]:
 def hl7_coding(value_set: str, name: str) -> dict[str, str]:
     """The Coding with this code or display in one of R4's value sets."""
     host = "terminology.hl7.org" if value_set.startswith("v3-") else "hl7.org/fhir"
-    codings = expand(f"http://{host}/ValueSet/{value_set}") or []
+    codings = R4_VALUE_SETS.codings(f"http://{host}/ValueSet/{value_set}") or []
     return next(coding for coding in codings if name in (coding["code"], coding.get("display")))
 
 

@@ -3,9 +3,9 @@
 import base64
 from collections.abc import Iterator
 
-from notecoder.bundles.assemble import DERIVATION
 from notecoder.evaluation.claims import KINDS, STATUSES, Claim, Span, context_of, detail_text
 from notecoder.profiles.grammar import Json
+from notecoder.profiles.r4 import DERIVATION
 from notecoder.terminologies.text import decoded
 
 _CONCEPTS = ("code", "medicationCodeableConcept", "vaccineCode")

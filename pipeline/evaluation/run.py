@@ -13,7 +13,7 @@ from notecoder.evaluation import from_bundle
 from notecoder.evaluation.claims import Claim, Code, LabelledNote
 from notecoder.evaluation.matching import Pair, counts_of, pairs_of
 from notecoder.evaluation.scores import Score, scores_of
-from notecoder.profiles.validate import resource_faults
+from notecoder.profiles.validation.validator import resource_faults
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.concepts import PARENT
 from notecoder.terminologies.errors import NotecoderError

@@ -21,7 +21,7 @@ from notecoder.terminologies.releases.source import Progress, readable
 FORMAT = 1
 _MANIFEST = "notecoder-archive.json"
 _BLOCK = 1 << 22
-_PART = r"[\w-][\w.-]*"
+_PART = r"[\w-][\w.@+-]*"
 #: All that an archive may write, which keeps it inside the home folder.
 _MEMBER = re.compile(rf"(?:models|{'|'.join(IMPORTED)})(?:/{_PART}){{1,3}}", re.ASCII)
 _POINTER = "current"

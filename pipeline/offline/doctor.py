@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from notecoder.offline.models import local_model
-from notecoder.profiles.definitions import PACKAGE, structure
+from notecoder.profiles.definitions import base_definitions
+from notecoder.profiles.r4 import PACKAGE
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.sets.hierarchy import described
@@ -73,7 +74,7 @@ def _model(home: Path, name: str) -> Check:
 
 
 def _profiles() -> Check:
-    structure("Bundle")
+    base_definitions().of_type("Bundle")
     return Check(OK, PACKAGE)
 
 

@@ -36,6 +36,8 @@ class Report(BaseModel):
     earlier_bundles: list[str] = []
     #: By note: mentions that state no fact about the patient.
     set_aside: dict[str, list[SetAside]] = {}
+    #: Why a Patient or the like conforms to no profile, with the number of such notes.
+    warnings: dict[str, int] = {}
     versions: dict[str, Any] = {}
     seconds: dict[str, float] = {}
 
@@ -49,6 +51,8 @@ class Report(BaseModel):
                 counts.facts += 1
                 counts.coded += fact.code is not None
                 counts.needs_review += fact.needs_review
+        for warning in coded.warnings:
+            self.warnings[warning] = self.warnings.get(warning, 0) + 1
         if coded.set_aside:
             self.set_aside[coded.note_id] = list(coded.set_aside)
         for step, seconds in coded.seconds.items():

@@ -10,7 +10,7 @@ from typing import Any
 
 from notecoder.terminologies.concepts import Concept, Content
 from notecoder.terminologies.derive.drugs import derive_cvx, derive_drug_names, derive_rxnorm
-from notecoder.terminologies.derive.hl7 import hl7_terminology_library, r4_library
+from notecoder.terminologies.derive.hl7 import hl7_system_urls, hl7_terminology_library, r4_library
 from notecoder.terminologies.derive.loinc import derive_loinc
 from notecoder.terminologies.derive.published import derive_icd10cm, derive_ucum
 from notecoder.terminologies.derive.snomed import derive_snomed
@@ -54,6 +54,7 @@ def main() -> None:
         write_records(data_file(content.release.name), _records(content))
     write_records(data_file(R4), r4_library(sources))
     write_records(data_file(HL7_TERMINOLOGY), hl7_terminology_library(sources))
+    write_records(data_file("hl7-systems"), hl7_system_urls(sources))
     write_records(data_file("drug-names"), derive_drug_names(sources))
     write_records(data_file("everyday-words"), _everyday_words(sources))
 

@@ -7,6 +7,7 @@ from notecoder.terminologies.code_systems import content_of
 from notecoder.terminologies.concepts import Json
 from notecoder.terminologies.derive.sources import Sources
 from notecoder.terminologies.library import entry_of
+from notecoder.terminologies.systems import HL7_NAMESPACE
 
 _KINDS = ("CodeSystem", "ValueSet", "ConceptMap")
 # What is written for people, and never read by a program.
@@ -43,11 +44,21 @@ def hl7_terminology_library(sources: Sources) -> list[Json]:
         [
             _with_earlier_codes(resource, earlier.get(resource["url"]))
             for resource in resources
-            if resource["url"].startswith("http://terminology.hl7.org/CodeSystem/")
+            if resource["url"].startswith(HL7_NAMESPACE)
             and "CC0" in resource.get("copyright", "CC0")
             and resource.get("concept")
         ]
     )
+
+
+def hl7_system_urls(sources: Sources) -> list[str]:
+    """Every system that HL7 has named in its own namespace, whether or not its codes ship."""
+    files = (*sources.npm_package("hl7.terminology.r4").items(), *sources.r4_package().items())
+    kinds = ("package/CodeSystem-", "package/NamingSystem-")
+    resources = [json.loads(content) for path, content in files if path.startswith(kinds)]
+    urls = {str(each.get("url")) for each in resources}
+    urls |= {name["value"] for each in resources for name in each.get("uniqueId", ())}
+    return sorted(url for url in urls if url.startswith(HL7_NAMESPACE))
 
 
 def _with_earlier_codes(code_system: Json, earlier: Json) -> Json:

@@ -36,14 +36,23 @@ def urls_of(name: str, today: date) -> list[str]:
     ]
 
 
-def download(url: str, parent: Path, progress: Progress) -> Path:
-    """The file lies in a folder of its own, which the caller removes when it is done with it."""
+def without_secrets(url: str) -> str:
+    # What stands before an @ is a password.
+    return re.sub(r"//[^/]*@", "//", url).partition("?")[0]
+
+
+def download(
+    url: str, parent: Path, progress: Progress, offline: str = "notecoder terms import PATH"
+) -> Path:
+    """The file lies in a folder of its own, which the caller removes when it is done with it.
+
+    `offline` is the command that takes a file which was downloaded elsewhere.
+    """
     folder = parent / hashlib.sha256(url.encode()).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     name = re.sub(r"[^\w.-]", "_", unquote(urlsplit(url).path).rpartition("/")[2]).lstrip(".")
     target = folder / (name or "download")
-    # What stands before an @ is a password.
-    shown = re.sub(r"//[^/]*@", "//", url).partition("?")[0]
+    shown = without_secrets(url)
     cause = ""
     for _ in range(_ATTEMPTS):
         try:
@@ -56,7 +65,7 @@ def download(url: str, parent: Path, progress: Progress) -> Path:
             cause = str(error) or type(error).__name__
     raise NotecoderError(
         f"{shown}: the download failed ({cause}). Run the command again to go on where it stopped. "
-        "Behind a firewall, download the file elsewhere and run: notecoder terms import PATH"
+        f"Behind a firewall, download the file elsewhere and run: {offline}"
     )
 
 

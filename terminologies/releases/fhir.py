@@ -1,7 +1,7 @@
 """FHIR CodeSystems, ValueSets and ConceptMaps: alone, in Bundles, or in packages."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from notecoder.terminologies.code_systems import content_of, has_concepts
@@ -13,24 +13,24 @@ from notecoder.terminologies.releases.job import Job, Read
 from notecoder.terminologies.releases.snomed_names import untagged
 from notecoder.terminologies.releases.source import File
 from notecoder.terminologies.shapes import SHAPES, shape_fault
-from notecoder.terminologies.systems import CVX, SNOMED, SYSTEMS, UCUM
+from notecoder.terminologies.systems import CVX, HL7_NAMESPACE, SNOMED, SYSTEMS, UCUM
 
 #: A smaller code system is built in memory when it is needed, in under a tenth of a second.
 STORED_FROM = 2_000
 # R4's copies of these ship already, behind later versions that an import would hide.
-_R4_CORE, _HL7_CODE_SYSTEMS = "hl7.fhir.r4.core", "http://terminology.hl7.org/CodeSystem/"
+_R4_CORE = "hl7.fhir.r4.core"
 _NOT_DEFINITIONS = {"example", "other", "openapi", "xml"}
 
 
 def read(job: Job) -> Iterator[Read]:
     packages: dict[str, Json] = {}
     groups: dict[str, list[Json]] = {}
-    files = [file for file in job.files if _is_json(file)]
+    files = [file for file in job.files if is_definition(file)]
     for number, file in enumerate(files):
         file.progress("Reading FHIR resources", number, len(files))
         folder = str(file.path.parent)
         try:
-            value = _parsed(file)
+            value = parsed(file)
             if file.name == "package.json" and isinstance(value, dict):
                 packages[folder] = value
             groups.setdefault(folder, []).extend(_resources(value, file, job))
@@ -43,16 +43,16 @@ def read(job: Job) -> Iterator[Read]:
             yield from _imported(resources, packages.get(folder), job)
 
 
-def _is_json(file: File) -> bool:
+def is_definition(file: File) -> bool:
     in_package = file.path.parent.parent.name == "package"
     if in_package and file.path.parent.name in _NOT_DEFINITIONS:
         return False
     return file.name.endswith(".json") or (file.named and file.head().lstrip().startswith("{"))
 
 
-def _parsed(file: File) -> Json:
+def parsed(file: File, number: Callable[[str], object] = float) -> Json:
     try:
-        return json.loads(file.text())
+        return json.loads(file.text(), parse_float=number)
     except json.JSONDecodeError as error:
         raise file.fault(error.lineno, f"not JSON ({error.msg})") from None
     except (ValueError, RecursionError):
@@ -61,13 +61,20 @@ def _parsed(file: File) -> Json:
         ) from None
 
 
-def _resources(value: Json, file: File, job: Job) -> Iterator[Json]:
+def resources_in(value: Json) -> Iterator[Json]:
+    """A Bundle's resources, or else the resource itself."""
     if not isinstance(value, dict):
         return
     entries = value.get("entry") if value.get("resourceType") == "Bundle" else [{"resource": value}]
     for entry in entries if isinstance(entries, list) else []:
         resource = entry.get("resource") if isinstance(entry, dict) else None
-        if isinstance(resource, dict) and str(resource.get("resourceType")) in SHAPES:
+        if isinstance(resource, dict):
+            yield resource
+
+
+def _resources(value: Json, file: File, job: Job) -> Iterator[Json]:
+    for resource in resources_in(value):
+        if str(resource.get("resourceType")) in SHAPES:
             fault = shape_fault(resource) if "url" in resource else "it has no url"
             if fault is None:
                 yield {key: item for key, item in resource.items() if key != "text"}
@@ -81,7 +88,7 @@ def _imported(resources: list[Json], package: Json, job: Job) -> Iterator[Read]:
     source = str(package.get("name", job.source)) if package else job.source
     kept = []
     for resource in resources:
-        if source == _R4_CORE and resource["url"].startswith(_HL7_CODE_SYSTEMS):
+        if source == _R4_CORE and resource["url"].startswith(HL7_NAMESPACE):
             continue
         if _needs_store(resource):
             content = _as_coder_needs(content_of(resource, source))

@@ -47,6 +47,10 @@ def select(store: Store, rule: Json) -> Numbers:
     if operator == "exists":
         present = _having(store, name, lambda _: True)
         return present if value == "true" else ~present
+    if (store.release.system, name) == (LOINC, "SCALE_TYP") and operator != "regex":
+        # Value sets spell LOINC's "Doc" as "DOC" too.
+        spelt = {kind.casefold(): kind for kind in store.manifest.kinds}
+        value = ",".join(spelt.get(each.casefold(), each) for each in _listed(value))
     mask = _having(store, name, _test(operator, value))
     return ~mask if operator == "not-in" else mask
 

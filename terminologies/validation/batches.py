@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.validation.findings import Finding
 
 SIZE = 100_000
 _Item = TypeVar("_Item")
@@ -13,6 +14,13 @@ class Unreadable(NamedTuple):
     line: int
     path: str
     cause: str
+
+
+class Examined(NamedTuple):
+    """What was found in one resource, beside its codes: each finding with its path."""
+
+    line: int
+    findings: Sequence[tuple[str, Finding]]
 
 
 class Batch(NamedTuple):
@@ -29,6 +37,7 @@ class Batch(NamedTuple):
     displays: Sequence[str | None] = ()
     versions: Sequence[str | None] = ()
     unreadable: Sequence[Unreadable] = ()
+    examined: Sequence[Examined] = ()
     rows_without_code: int = 0
     #: Parts of a table that may hold codes, and that were not checked.
     passed_over: Sequence[str] = ()

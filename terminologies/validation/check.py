@@ -11,7 +11,7 @@ from notecoder.terminologies.sets.expansion import Expansion, Versions, expand
 from notecoder.terminologies.sets.hierarchy import described
 from notecoder.terminologies.sets.members import Members
 from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import UCUM, is_absolute, known_system
+from notecoder.terminologies.systems import UCUM, is_absolute, known_system, system_with_more
 from notecoder.terminologies.validation import forms
 from notecoder.terminologies.validation.absence import explain_absence
 from notecoder.terminologies.validation.displays import display_finding
@@ -98,7 +98,7 @@ class Checker:
             self._explain_version(checked, checked.store, system, version)
 
     def _explain_system(self, checked: Checked, system: str, version: str | None) -> None:
-        if (known := known_system(system)) not in (None, system):
+        if (known := known_system(system) or system_with_more(system)) not in (None, system):
             checked.add(
                 Verdict.WRONG_SYSTEM, ERROR, f"FHIR writes this system as {known}.", "system"
             )

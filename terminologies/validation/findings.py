@@ -1,4 +1,4 @@
-"""What validation can say about a code."""
+"""What validation can say about a code or a resource."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -41,6 +41,15 @@ class Verdict(StrEnum):
     WRONG_VERSION = "other-version"
     BARRED_VERSION = "version-not-allowed"
     NO_SYSTEM = "cannot-infer-system"
+    STRUCTURE = "structure"
+    CARDINALITY = "cardinality"
+    VALUE = "wrong-value"
+    SLICE = "slice"
+    INVARIANT = "invariant"
+    REFERENCE = "reference"
+    EXTENSION = "extension"
+    UNTESTED = "rule-not-tested"
+    NO_DEFINITION = "definition-not-loaded"
     UNREADABLE = "unreadable"
     COULD_NOT_RUN = "could-not-run"
     SUMMARY = "summary"
@@ -71,6 +80,15 @@ _ISSUE_TYPES: dict[Verdict, tuple[str, str | None]] = {
     Verdict.NO_SYSTEM: ("not-found", "cannot-infer"),
     Verdict.COULD_NOT_RUN: ("exception", None),
     Verdict.SUMMARY: ("informational", None),
+    Verdict.STRUCTURE: ("structure", None),
+    Verdict.CARDINALITY: ("required", None),
+    Verdict.VALUE: ("value", None),
+    Verdict.SLICE: ("structure", None),
+    Verdict.INVARIANT: ("invariant", None),
+    Verdict.REFERENCE: ("invalid", None),
+    Verdict.EXTENSION: ("extension", None),
+    Verdict.UNTESTED: ("incomplete", None),
+    Verdict.NO_DEFINITION: ("not-found", None),
     Verdict.UNREADABLE: ("structure", None),
 }
 

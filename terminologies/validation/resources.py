@@ -2,20 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 
 from notecoder.terminologies.concepts import Json
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases.source import MAX_WHOLE_BYTES, File
-from notecoder.terminologies.validation.batches import Batch, Unreadable, chunks
-from notecoder.terminologies.validation.findings import Coding
+from notecoder.terminologies.validation.batches import Batch, Examined, Unreadable, chunks
+from notecoder.terminologies.validation.findings import Coding, Finding
 
 MAX_DEPTH = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
 #: Elements that hold Codings, which may lack their system.
 _CODING_ELEMENTS = ("coding", "valueCoding", "tag", "security")
-#: A line, a path, and the parts of a Coding.
+#: A line, a path, and the parts of a Coding; or an `Unreadable`; or an `Examined`.
 _Found = tuple[Json, ...]
+#: Checks a resource as a whole.
+Examine = Callable[[Json], Sequence[tuple[str, Finding]]]
 
 
 def holds_resources(file: File) -> bool:
@@ -27,16 +30,17 @@ def holds_resources(file: File) -> bool:
     )
 
 
-def read_resources(file: File) -> Iterator[Batch]:
+def read_resources(file: File, examine: Examine | None) -> Iterator[Batch]:
     by_line = file.name.endswith((".ndjson", ".jsonl")) and file.head().lstrip()[:1] != "["
-    for chunk in chunks(_in_lines(file) if by_line else _in_document(file)):
-        found = [item for item in chunk if not isinstance(item, Unreadable)]
+    for chunk in chunks(_in_lines(file, examine) if by_line else _in_document(file, examine)):
+        found = [item for item in chunk if not isinstance(item, Unreadable | Examined)]
+        examined = [item for item in chunk if isinstance(item, Examined)]
         unreadable = [item for item in chunk if isinstance(item, Unreadable)]
         columns: list[Json] = list(zip(*found, strict=True))
-        yield Batch(file.place, False, *columns)._replace(unreadable=unreadable)
+        yield Batch(file.place, False, *columns)._replace(unreadable=unreadable, examined=examined)
 
 
-def _in_lines(file: File) -> Iterator[_Found | Unreadable]:
+def _in_lines(file: File, examine: Examine | None) -> Iterator[_Found]:
     # Bulk Data is UTF-8, and can be larger than memory. What an editor saved otherwise is small.
     plain = not re.search("[\0\ufffd]|\r[^\n]", file.head()[:-3])
     lines = (
@@ -45,29 +49,29 @@ def _in_lines(file: File) -> Iterator[_Found | Unreadable]:
     for number, line in lines:
         if line.strip():
             try:
-                yield from _in_json(json.loads(line), number)
+                yield from _in_json(json.loads(line, parse_float=Decimal), number, examine)
             except (ValueError, RecursionError) as error:
                 yield Unreadable(
                     number, "", f"Not JSON ({getattr(error, 'msg', 'too deep or too long')})."
                 )
 
 
-def _in_document(file: File) -> Iterator[_Found | Unreadable]:
+def _in_document(file: File, examine: Examine | None) -> Iterator[_Found]:
     try:
-        document = json.loads(file.text())
+        document = json.loads(file.text(), parse_float=Decimal)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise file.fault(error.lineno, f"not JSON ({error.msg})") from None
-        yield from _in_lines(file)
+        yield from _in_lines(file, examine)
     except (ValueError, RecursionError):
         raise NotecoderError(
             f"{file.place}: JSON that nests too deep, or has too long a number."
         ) from None
     else:
-        yield from _in_json(document, 0)
+        yield from _in_json(document, 0, examine)
 
 
-def _in_json(document: Json, line: int) -> Iterator[_Found | Unreadable]:
+def _in_json(document: Json, line: int, examine: Examine | None) -> Iterator[_Found]:
     root = document.get("resourceType", "") if isinstance(document, dict) else ""
     pending = [(document, str(root), "", 0)]
     while pending:
@@ -90,9 +94,12 @@ def _in_json(document: Json, line: int) -> Iterator[_Found | Unreadable]:
         else:
             continue
         pending += reversed(inner)
+    for each in document if isinstance(document, list) else [document]:
+        if examine and isinstance(each, dict) and "resourceType" in each:
+            yield Examined(line, examine(each))
 
 
-def _coding(value: Json, line: int, path: str) -> _Found | Unreadable:
+def _coding(value: Json, line: int, path: str) -> _Found:
     for key in Coding._fields:
         text = "" if value.get(key) is None and key != "code" else value[key]
         if not isinstance(text, str) or _SURROGATE.search(text):

@@ -12,9 +12,10 @@ from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.concepts import Concept
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases.source import File, Unpacker, no_progress
-from notecoder.terminologies.systems import SYSTEMS
+from notecoder.terminologies.shipped import hl7_systems
+from notecoder.terminologies.systems import HL7_NAMESPACE, SYSTEMS
 from notecoder.terminologies.tables import TABLE_SUFFIXES
-from notecoder.terminologies.validation.batches import Batch
+from notecoder.terminologies.validation.batches import Batch, Examined
 from notecoder.terminologies.validation.bulk import check_all
 from notecoder.terminologies.validation.check import Checker, Rules
 from notecoder.terminologies.validation.findings import (
@@ -28,7 +29,7 @@ from notecoder.terminologies.validation.findings import (
 )
 from notecoder.terminologies.validation.lists import TableOptions, read_lists
 from notecoder.terminologies.validation.near import near_matches
-from notecoder.terminologies.validation.resources import holds_resources, read_resources
+from notecoder.terminologies.validation.resources import Examine, holds_resources, read_resources
 
 SUFFIXES = (".json", ".ndjson", ".jsonl", *TABLE_SUFFIXES)
 #: Findings that are true of a whole system. They are told once, with their count.
@@ -50,6 +51,8 @@ class Report(NamedTuple):
 class Tally:
     files: int = 0
     unreadable_files: int = 0
+    resources: int = 0
+    flagged_resources: int = 0
     codes: int = 0
     #: Codes that have an error or a warning, or that could not be checked.
     flagged: int = 0
@@ -60,8 +63,16 @@ class Tally:
 
 
 class Validation:
-    def __init__(self, catalog: Catalog, rules: Rules, *, loaded_only: bool = False) -> None:
-        """With `loaded_only`, codes of systems that are not loaded are counted and let be."""
+    def __init__(
+        self,
+        catalog: Catalog,
+        rules: Rules,
+        examine: Examine | None = None,
+        *,
+        loaded_only: bool = False,
+    ) -> None:
+        """With `loaded_only`, what has no definition here is let be."""
+        self._examine = examine
         self.tally = Tally()
         self._loaded_only = loaded_only
         self._system_named = cache(catalog.registry.system_named)
@@ -98,7 +109,12 @@ class Validation:
                     continue
                 for file in files:
                     yield from self._file(file, options)
-        if not (self.tally.codes or self.tally.unreadable_files or self.tally.verdicts):
+        if not (
+            self.tally.codes
+            or self.tally.resources
+            or self.tally.unreadable_files
+            or self.tally.verdicts
+        ):
             raise NotecoderError("No codes were found, so nothing was checked.")
         if (
             self._in_tables.rules.value_set
@@ -108,7 +124,8 @@ class Validation:
             self.tally.verdicts[Verdict.OUTSIDE] += 1
             yield Report(Finding(Verdict.OUTSIDE, ERROR, "No code is of the value set's systems."))
         for finding, count in self._repeated.items():
-            yield Report(finding._replace(message=f"{finding.message} Codes: {count:,}."))
+            unit = "Codes" if finding.verdict in _OF_A_SYSTEM else "Places"
+            yield Report(finding._replace(message=f"{finding.message} {unit}: {count:,}."))
 
     def _only_system(self, coding: Coding) -> str:
         parts = (
@@ -129,7 +146,9 @@ class Validation:
             if not file.head().strip():
                 raise NotecoderError(f"{file.place}: is empty.")
             for batch in (
-                read_resources(file) if holds_resources(file) else read_lists(file, options)
+                read_resources(file, self._examine)
+                if holds_resources(file)
+                else read_lists(file, options)
             ):
                 yield from self._batch(batch)
         except NotecoderError as error:
@@ -154,9 +173,24 @@ class Validation:
                 yield report._replace(
                     place=batch.place, line=batch.lines[at], path=path, is_row=batch.is_table
                 )
+        for each in batch.examined:
+            yield from self._of_resource(each, batch.place)
         for line, path, cause in batch.unreadable:
             self.tally.verdicts[Verdict.UNREADABLE] += 1
             yield Report(Finding(Verdict.UNREADABLE, ERROR, cause, None), batch.place, line, path)
+
+    def _of_resource(self, examined: Examined, place: str) -> Iterator[Report]:
+        let_be = Verdict.NO_DEFINITION if self._loaded_only else None
+        findings = [(path, each) for path, each in examined.findings if each.verdict is not let_be]
+        serious = [each.verdict for _, each in findings if each.severity != INFORMATION]
+        self.tally.resources += 1
+        self.tally.flagged_resources += bool(serious)
+        self.tally.verdicts.update(serious)
+        for path, finding in findings:
+            if finding.verdict in (Verdict.NOT_CHECKED, Verdict.UNTESTED):
+                self._repeated[finding] += 1
+            else:
+                yield Report(finding, place, examined.line, path)
 
     def _group(
         self, batch: Batch, system: str | None, version: str | None, members: list[int]
@@ -193,7 +227,7 @@ class Validation:
         reports = []
         for finding in checked.findings:
             if finding.verdict is Verdict.NOT_LOADED:
-                finding = finding._replace(severity=WARNING)
+                finding = _not_loaded(finding, checked.coding.system or "")
             suggests = finding.severity != INFORMATION and finding.verdict not in (
                 Verdict.INACTIVE,
                 Verdict.OUTSIDE,
@@ -201,3 +235,11 @@ class Validation:
             reports.append(Report(finding, near=near if suggests else ()))
             near = [] if suggests else near
         return reports
+
+
+def _not_loaded(finding: Finding, system: str) -> Finding:
+    """Any system may exist, but for those of HL7's namespace, which we have a list of."""
+    if not system.startswith(HL7_NAMESPACE) or system in hl7_systems():
+        return finding._replace(severity=WARNING)
+    message = f"HL7 has no code system {system}. If it is a new one, import HL7's terminology."
+    return finding._replace(message=message, verdict=Verdict.WRONG_SYSTEM)

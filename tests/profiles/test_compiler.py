@@ -1,6 +1,5 @@
 import datetime
 import re
-import tarfile
 from decimal import Decimal
 
 import pytest
@@ -9,8 +8,8 @@ from hypothesis import strategies as st
 
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.narrow import EvidenceError, narrow
-from notecoder.profiles.validate import resource_faults
-from support import parsed, shared
+from notecoder.profiles.primitives import primitive
+from notecoder.profiles.validation.validator import resource_faults
 
 OBSERVATION = {"resourceType": "Observation", "status": "final", "code": {"text": "x"}}
 STATUS = "http://terminology.hl7.org/CodeSystem/condition-clinical"
@@ -19,16 +18,16 @@ STATUS = "http://terminology.hl7.org/CodeSystem/condition-clinical"
 @pytest.mark.parametrize(
     ("change", "fault"),
     [
-        ({"status": "done"}, "status: not one of the allowed"),
-        ({"status": None}, "status: required"),
-        ({"colour": "red"}, "colour: unknown element"),
-        ({"category": {"text": "x"}}, "category: wrong type"),
-        ({"category": []}, "category: wrong number"),
-        ({"code": {}}, "code: wrong type"),
-        ({"valueString": "a", "valueBoolean": True}, "value: more than one"),
-        ({"valueInteger": Decimal("1.5")}, "valueInteger: wrong type"),
-        ({"valueBoolean": 1}, "valueBoolean: not one of"),
-        ({"effectiveDateTime": "2020-02-30"}, "effectiveDateTime: wrong type"),
+        ({"status": "done"}, "status: A code of the value set"),
+        ({"status": None}, "status needs at least 1"),
+        ({"colour": "red"}, "colour: There is no such"),
+        ({"category": {"text": "x"}}, "category: It must be an array"),
+        ({"category": []}, "category: It must be an array"),
+        ({"code": {}}, "code: A CodeableConcept must be"),
+        ({"valueString": "a", "valueBoolean": True}, "allows at most 1"),
+        ({"valueInteger": Decimal("1.5")}, "valueInteger: Not a valid"),
+        ({"valueBoolean": 1}, "valueBoolean: Not a valid"),
+        ({"effectiveDateTime": "2020-02-30"}, "effectiveDateTime: Not a valid"),
         ({"valueString": "a", "dataAbsentReason": {"text": "x"}}, "obs-6"),
     ],
 )
@@ -58,22 +57,7 @@ def test_dates_follow_the_calendar(year, month, day):
         real = bool(datetime.date(year, month, day))
     except ValueError:
         real = False
-    assert bool(re.fullmatch(compile_resource("Condition").rules["date"].regex, text)) == real
-
-
-def test_accepts_hl7s_examples_of_the_resources_we_write():
-    types = ("Condition", "Procedure", "Observation", "MedicationStatement", "Immunization")
-    with tarfile.open(shared("fhir/r4-examples.tar.xz")) as archive:
-        examples = [
-            parsed(archive.extractfile(file).read())
-            for file in archive
-            if file.name.endswith(".json")
-        ]
-    examples = [
-        each for each in examples if each["resourceType"] in types and "contained" not in each
-    ]
-    assert len(examples) > 30
-    assert [fault for example in examples for fault in resource_faults(example)] == []
+    assert bool(re.fullmatch(primitive("date").regex, text)) == real
 
 
 @pytest.mark.parametrize(

@@ -34,3 +34,8 @@ def serving(home, *arguments, **environment):
         finally:
             server.terminate()
         assert server.stderr.read() == ""
+
+
+def run_apart(home, *arguments):
+    environment = os.environ | {"NOTECODER_HOME": str(home)}
+    return subprocess.run([COMMAND, *arguments], env=environment, capture_output=True, text=True)

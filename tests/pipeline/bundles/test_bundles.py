@@ -15,21 +15,6 @@ AWKWARD = (
     "Start ibuprofen 200-400 mg 2-3 times daily for 5 days. Try naproxen 2 tablets q8-12h.\r\n"
     "Her headache has resolved. MRI in 2019. Maternal aunt had asthma. Hold warfarin."
 )
-US_CORE = {
-    "Patient": "patient",
-    "Encounter": "encounter",
-    "DocumentReference": "documentreference",
-    "Provenance": "provenance",
-    "AllergyIntolerance": "allergyintolerance",
-    "Procedure": "procedure",
-    "Immunization": "immunization",
-    "MedicationRequest": "medicationrequest",
-    "ServiceRequest": "servicerequest",
-    "encounter-diagnosis": "condition-encounter-diagnosis",
-    "problem-list-item": "condition-problems-health-concerns",
-    "laboratory": "observation-lab",
-    "vital-signs": "vital-signs",
-}
 
 
 @pytest.fixture(scope="module")
@@ -47,29 +32,6 @@ def test_examples_are_sound_and_typed(examples, catalog):
             assert type(by_url[fact.reference]).__name__ == fact.resource_type
             assert bool(by_url[fact.reference].meta.tag) == fact.needs_review
     assert len({fact.resource_type for coded in examples.values() for fact in coded.facts}) == 9
-
-
-def test_hl7s_validator_accepts_them_as_us_core_and_refuses_a_broken_one(examples, tmp_path):
-    bundles = [parsed(coded.bundle_json) for coded in examples.values()]
-    for resource in (entry["resource"] for bundle in bundles for entry in bundle["entry"]):
-        kind = resource["resourceType"]
-        if profile := US_CORE.get(kind) or US_CORE.get(
-            resource.get("category", [{}])[0].get("coding", [{}])[0].get("code")
-        ):
-            claim = {
-                "profile": [f"http://hl7.org/fhir/us/core/StructureDefinition/us-core-{profile}"]
-            }
-            resource["meta"] = resource.get("meta", {}) | claim
-    bundles.append(bundles[0] | {"entry": bundles[0]["entry"][1:]})
-    files = [tmp_path / f"{number}.json" for number in range(len(bundles))]
-    for file, bundle in zip(files, bundles, strict=True):
-        file.write_text(simplejson.dumps(bundle))
-    # vs-1 is a rule on dateTimes, and this validator fails every Period by it.
-    errors = [
-        e for e in hl7.errors(files, tmp_path, us_core=True) if not ("Period" in e and "vs-1" in e)
-    ]
-    assert [error for error in errors if not error.startswith(files[-1].name)] == []
-    assert errors
 
 
 def test_real_notes_with_imported_rxnorm_pass_hl7s_validator(tmp_path, new_home):

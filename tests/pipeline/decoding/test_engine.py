@@ -15,9 +15,9 @@ from notecoder.decoding.matcher import DecodingError, Matcher
 from notecoder.decoding.model import LanguageModel
 from notecoder.decoding.session import PackedSession, PlainSession, Query, read_prefix
 from notecoder.decoding.vocabulary import Vocabulary
+from notecoder.profiles.accept import accepts
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Array, Choice, Fixed, Grammar, Member, Object, Pattern, Slot
-from notecoder.profiles.validate import structure_faults
 from notecoder.terminologies.token_trie import TokenTrie
 
 TERMS = ["Pain", "Pain in knee", "Ménière (left)", 'A "wet" cough']
@@ -58,7 +58,7 @@ grammars = st.recursive(
 def test_whatever_is_sampled_fits_its_grammar(random_model, node, seed):
     grammar = Grammar(Array(node, 1, 1))
     [decoded] = Engine(random_model, 1.0, seed).decode("", [Request("go", grammar)])
-    assert structure_faults(grammar, decoded.value, grammar.start) == []
+    assert accepts(grammar, decoded.value)
 
 
 @given(st.text() | st.sampled_from(["<|im_end|>", "\\<|endoftext|>", "[INST]", '"}]', "a\x7f"]))

@@ -1,6 +1,6 @@
 import pytest
 
-from notecoder.profiles.validate import resource_faults
+from notecoder.profiles.validation.validator import resource_faults
 from notecoder.terminologies.systems import ICD10CM, SNOMED
 from support import shared, tx_cases
 from support.commands import run, serving

@@ -5,7 +5,7 @@ import unicodedata
 import openpyxl
 import pytest
 
-from notecoder.profiles.validate import resource_faults
+from notecoder.profiles.validation.validator import resource_faults
 from notecoder.terminologies.systems import LOINC, SNOMED
 from support import EXAMPLES
 from support.commands import run

@@ -1,0 +1,63 @@
+"""`notecoder grammar`."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from notecoder.cli.console import clear_errors, say
+from notecoder.defaults import default_home
+from notecoder.terminologies.errors import NotecoderError
+
+
+class Format(StrEnum):
+    JSON_SCHEMA = "json-schema"
+    LARK = "lark"
+    GBNF = "gbnf"
+
+
+def grammar(
+    profile: Annotated[
+        str, typer.Argument(help="A resource type, a canonical URL, a profile's id, or its file.")
+    ],
+    notation: Annotated[
+        Format, typer.Option("--format", case_sensitive=False)
+    ] = Format.JSON_SCHEMA,
+    packages: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--profile", help="A package or a file that has the profile, or what it needs."
+        ),
+    ] = None,
+    contained: Annotated[
+        bool, typer.Option("--contained", help="Allow contained resources, of any type of R4.")
+    ] = False,
+) -> None:
+    """Print a profile's grammar. What it does not enforce is listed on standard error."""
+    import simplejson
+
+    from notecoder.profiles.compiler import Compiler, described
+    from notecoder.profiles.export.dialects import GbnfWriter, LarkWriter
+    from notecoder.profiles.export.json_schema import to_json_schema
+    from notecoder.profiles.selection import Selection
+    from notecoder.terminologies.catalog import Catalog
+
+    with clear_errors():
+        selection = Selection([*(packages or ()), profile], default_home(), Catalog(default_home()))
+        if len(named := selection.named_by(profile)) != 1:
+            raise NotecoderError(
+                f"{profile} holds {len(named)} profiles. Name one, with --profile {profile}. "
+                f"To see them: notecoder profiles list {profile}"
+            )
+        compiler = Compiler(selection.definitions, contained=contained)
+        compiled = compiler.grammar(named[0])
+        if notation is Format.JSON_SCHEMA:
+            text = simplejson.dumps(to_json_schema(compiled), indent=1) + "\n"
+        else:
+            text = (LarkWriter if notation is Format.LARK else GbnfWriter)(compiled).write()
+        gaps = compiler.gaps(named[0])
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
+    for line in (*selection.warnings, *described(gaps)):
+        say(line)

@@ -1,0 +1,72 @@
+"""The value sets that the user's profiles bind each resource type's concept to."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from notecoder.coding.candidates import ShortList
+from notecoder.profiles.definitions import Structure
+from notecoder.profiles.discriminators import Step, elements_at
+from notecoder.profiles.selection import Selection
+from notecoder.terminologies.value_set import ValueSet
+
+#: Links one mention, within the part of each value set that it is given.
+Link = Callable[[Callable[[ValueSet], ValueSet]], ShortList]
+
+
+class ProfileBindings:
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+        self._urls = cache(self._value_sets)
+        self._within = cache(self._narrowed)
+
+    def short_list(self, resource_type: str, path: str, link: Link) -> ShortList:
+        """A required binding is a limit. An extensible one holds where it has a code as good."""
+        free = link(lambda value_set: value_set)
+        if urls := self._urls(resource_type, path, "required"):
+            bound = link(partial(self._within, urls))
+            rows = {each.match.row for each in bound.candidates}
+            outside = tuple(each.match for each in free.candidates if each.match.row not in rows)
+            same_store = bound.value_set.store is free.value_set.store
+            return replace(bound, similar=outside * same_store + bound.similar)
+        urls = self._urls(resource_type, path, "required", "extensible")
+        if urls and free.candidates and not self._are_members(urls, free):
+            bound = link(partial(self._within, urls))
+            if bound.candidates and bound.candidates[0].prior >= free.candidates[0].prior:
+                return bound
+        return free
+
+    def _are_members(self, urls: tuple[str, ...], short_list: ShortList) -> bool:
+        members = self._within(urls, short_list.value_set).members
+        return all(members[each.match.row] for each in short_list.candidates)
+
+    def _value_sets(self, resource_type: str, path: str, *strengths: str) -> tuple[str, ...]:
+        """One for each profile of the type. None at all if one of them allows any code."""
+        profiles = self._selection.profiles_for(resource_type)
+        urls = [self._bound_in(profile, path, strengths) for profile in profiles]
+        return tuple(filter(None, urls)) if all(urls) else ()
+
+    def _bound_in(self, profile: Structure, path: str, strengths: tuple[str, ...]) -> str | None:
+        definitions, (first, *rest) = self._selection.definitions, path.split(".")
+        steps = [Step(name) for name in rest]
+        concepts = elements_at(definitions, profile.root.children[first], steps)
+        codings = [each for c in concepts for each in elements_at(definitions, c, [Step("coding")])]
+        slices = [part for each in (*concepts, *codings) for part in each.slices.values()]
+        required = [part for part in slices if part.least or part.is_choice]
+        urls = filter(
+            None, (each.bound_to(*strengths) for each in (*required, *codings, *concepts))
+        )
+        return next(filter(definitions.value_sets.is_loaded, urls), None)
+
+    def _narrowed(self, urls: tuple[str, ...], value_set: ValueSet) -> ValueSet:
+        store = value_set.store
+        rows, members = np.arange(len(store)), np.zeros(len(store), bool)
+        for url in urls:
+            parts = self._selection.definitions.value_sets.members(url, store.release.system)
+            if parts is None:
+                return value_set
+            for part in parts:
+                members |= part.holds_rows(store, rows)
+        return value_set.within(members)

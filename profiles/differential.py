@@ -1,0 +1,72 @@
+"""Lays a differential over its base."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from notecoder.profiles.elements import Element, fields_of, merged, slice_id, with_steps
+from notecoder.profiles.grammar import Json
+
+#: Gives all the children of an element, those of its type too.
+ChildrenOf = Callable[[Element], Mapping[str, Element]]
+
+
+class DifferentialError(ValueError):
+    pass
+
+
+def derive(base: Element, definitions: Sequence[Json], children_of: ChildrenOf) -> Element:
+    root = base.copied(base.id)
+    for steps, definition in with_steps(definitions):
+        element = root
+        for step in steps:
+            element = _child(element, step.name, bool(step.slices), children_of)
+            for name in step.slices:
+                element = _slice(element, name)
+        fields = fields_of(definition) | {"id": element.id, "path": element.fields.get("path")}
+        _check_narrows(element, Element(element.fields | fields))
+        element.fields = merged(element.fields, fields | _kept_targets(element, fields))
+    return root
+
+
+def _child(parent: Element, name: str, sliced: bool, children_of: ChildrenOf) -> Element:
+    known = parent.children if name in parent.children else children_of(parent)
+    typed = [
+        (child.name, kind)
+        for child in known.values()
+        for kind in (child.types if child.is_choice else ())
+        if child.key_for(kind["code"]) == name
+    ]
+    own_name = typed[0][0] if typed else f"{name}[x]" if f"{name}[x]" in known else name
+    if own_name not in known:
+        raise DifferentialError(f"{parent.id} has no element {name}")
+    if own_name not in parent.children:
+        parent.children[own_name] = known[own_name].copied(f"{parent.id}.{own_name}")
+    child = parent.children[own_name]
+    if not typed or sliced:
+        return child
+    # To name `valueQuantity` in place of `value[x]` allows only the types that are so named.
+    child.fields = child.fields | {"slicing": {"rules": "closed"} | child.slicing}
+    return _slice(child, name)
+
+
+def _slice(element: Element, name: str) -> Element:
+    if name not in element.slices:
+        new = Element(element.fields, element.children).copied(slice_id(element.id, name))
+        new.fields = {key: value for key, value in new.fields.items() if key != "slicing"}
+        named = [kind for kind in element.types if element.key_for(kind["code"]) == name]
+        new.fields |= {"min": 0} | ({"type": named} if named and element.is_choice else {})
+        element.slices[name] = new
+    return element.slices[name]
+
+
+def _kept_targets(element: Element, fields: dict[str, Json]) -> dict[str, Json]:
+    """A type that is named again keeps the profiles and targets that its base gave it."""
+    before = {kind["code"]: kind for kind in element.types}
+    kinds = [before.get(kind["code"], {}) | kind for kind in fields.get("type", ())]
+    return {"type": kinds} if kinds else {}
+
+
+def _check_narrows(base: Element, new: Element) -> None:
+    wider = base.most is not None and (new.most is None or new.most > base.most)
+    if new.least < base.least or wider or (new.most is not None and new.least > new.most):
+        limits = (f"{each.least}..{each.fields.get('max')}" for each in (new, base))
+        raise DifferentialError("{}: {} does not narrow {}".format(base.id, *limits))

@@ -1,0 +1,1 @@
+"""Writes grammars for other engines."""

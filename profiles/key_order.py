@@ -1,0 +1,34 @@
+"""Puts a resource's keys in FHIR's order, which is that of its grammars."""
+
+from functools import cache
+
+from notecoder.profiles import r4
+from notecoder.profiles.definitions import base_definitions
+from notecoder.profiles.elements import Element
+from notecoder.profiles.grammar import Json
+
+
+def in_order(value: Json, element: Element | None = None) -> Json:
+    """Unknown keys go last."""
+    if isinstance(value, list):
+        return [in_order(item, element) for item in value]
+    if not isinstance(value, dict):
+        return value
+    known = {}
+    if value.get("resourceType") in r4.resource_types():
+        element = base_definitions().of_type(value["resourceType"]).root
+        known["resourceType"] = value["resourceType"]
+    for key, child in _keys(element).items() if element else ():
+        if key in value:
+            known[key] = in_order(value[key], child)
+    return known | {key: item for key, item in value.items() if key not in known}
+
+
+@cache
+def _keys(element: Element) -> dict[str, Element]:
+    return {
+        prefix + key: typed.element
+        for child in element.children.values()
+        for key, (typed, *_) in base_definitions().keys(child).items()
+        for prefix in ("", "_")
+    }

@@ -1,0 +1,1 @@
+"""Checks resources against their profiles."""

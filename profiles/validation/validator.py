@@ -1,0 +1,384 @@
+"""Walks a resource beside its profile: structure, slices, values, invariants and references."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from notecoder.profiles import r4
+from notecoder.profiles.definitions import Definitions, Structure, Typed, base_definitions, least_of
+from notecoder.profiles.elements import Element
+from notecoder.profiles.grammar import Json
+from notecoder.profiles.validation.bundles import bundle_issues
+from notecoder.profiles.validation.invariants import Invariants
+from notecoder.profiles.validation.place import RESTFUL, Issue, Place
+from notecoder.profiles.validation.slicing import Slicer
+from notecoder.profiles.validation.values import binding_issues, format_fault, value_issues
+from notecoder.terminologies.validation.findings import INFORMATION, WARNING, Verdict
+
+_EXAMPLE_HOST = re.compile(r"https?://(?:[\w-]+\.)*(?:example\.(?:org|com|net)|acme\.(?:org|com))/")
+_ANY_RESOURCE = ("Resource", "DomainResource")
+
+
+class _Item(NamedTuple):
+    key: str
+    value: Json
+    #: What `_key` holds for a primitive.
+    extras: Json
+    place: Place
+
+
+class Validator:
+    def __init__(
+        self, definitions: Definitions, cache_folder: Path | None = None, *, invariants: bool = True
+    ) -> None:
+        self.definitions = definitions
+        evaluator = Invariants(definitions.value_sets, self._conforms_to, cache_folder)
+        self._invariants = evaluator.issues if invariants else lambda *_: iter(())
+        self._slicer = Slicer(
+            definitions, lambda *at: not _errors(self._value(at[0], None, *at[1:]))
+        )
+        self._layout = cache(self._keys_of_children)
+        self._checked: dict[tuple[int, Structure], tuple[Json, list[Issue]]] = {}
+
+    def forget(self) -> None:
+        """Results are kept by the identity of resources, so call this between documents."""
+        self._checked.clear()
+
+    def issues(self, place: Place) -> list[Issue]:
+        """Against the profiles that the resource claims, or else its type."""
+        resource = place.resource
+        if resource.get("resourceType") not in r4.resource_types():
+            return [place.issue(Verdict.STRUCTURE, "It needs a resourceType of FHIR R4.")]
+        found, profiles = [], []
+        for at, url in enumerate(claims_of(resource)):
+            if profile := self.definitions.find(url):
+                profiles.append(profile)
+            else:
+                message = f"The profile {url} is not loaded."
+                found.append(
+                    place.below(f".meta.profile[{at}]").issue(
+                        Verdict.NO_DEFINITION, message, WARNING
+                    )
+                )
+        for profile in profiles or [self.definitions.of_type(resource["resourceType"])]:
+            found += self.against(place, profile)
+        return list(dict.fromkeys(found))
+
+    def against(self, place: Place, profile: Structure) -> list[Issue]:
+        resource, key = place.resource, (id(place.resource), profile)
+        if profile.type in _ANY_RESOURCE:
+            return []
+        if profile.type != resource.get("resourceType"):
+            return [
+                place.issue(Verdict.STRUCTURE, f"{profile.url} is for the type {profile.type}.")
+            ]
+        if key not in self._checked:
+            # Resources may refer to each other. While one is being checked, it counts as sound.
+            self._checked[key] = resource, []
+            found = self._resource(place, Typed(profile.root, profile.type))
+            self._checked[key] = resource, list(dict.fromkeys(found))
+        return self._checked[key][1]
+
+    def _conforms_to(self, place: Place, url: str) -> bool | None:
+        profile = self.definitions.find(url)
+        return not _errors(self.against(place, profile)) if profile else None
+
+    def _resource(self, place: Place, typed: Typed) -> Iterator[Issue]:
+        if typed.type == "Bundle":
+            place = place.with_entries()
+            yield from bundle_issues(place)
+        own = {key: value for key, value in place.resource.items() if key != "resourceType"}
+        yield from self._with_invariants(
+            place.resource, typed, place, self._object(own, typed, place)
+        )
+
+    def _with_invariants(
+        self, value: Json, typed: Typed, place: Place, below: Iterable[Issue]
+    ) -> list[Issue]:
+        found = list(below)
+        # An invariant means nothing on JSON of the wrong shape.
+        if all(issue.finding.verdict is not Verdict.STRUCTURE for issue in found):
+            found += self._invariants(value, typed, place)
+        return found
+
+    def _keys_of_children(self, element: Element) -> tuple[dict[str, Element], list[Element]]:
+        """The child that each key is of, and the children that are required."""
+        children = element.children.values()
+        keys = {
+            prefix + key: child
+            for child in children
+            for key, (typed, *_) in self.definitions.keys(child).items()
+            for prefix in (("", "_") if typed.is_primitive and not typed.is_attribute else ("",))
+        }
+        return keys, [each for each in children if least_of(each)]
+
+    def _object(self, value: Json, typed: Typed, place: Place) -> Iterator[Issue]:
+        child_of, required = self._layout(typed.element)
+        items: dict[Element, list[_Item]] = {}
+        for key in value:
+            if key not in child_of or (typed.is_primitive and key == "value"):
+                yield _unknown(key, typed, place)
+            elif not (key.startswith("_") and key[1:] in value):
+                yield from _items_of(value, key.removeprefix("_"), child_of[key], place, items)
+        for child in dict.fromkeys([*items, *required]):
+            if not (typed.is_primitive and child.name == "value"):
+                yield from self._element(items.get(child, []), child, place)
+        if typed.type == "Extension" and "fixed" in typed.element.children["url"].fields:
+            yield from self._undefined_parts(items, typed.element)
+
+    def _element(self, items: list[_Item], element: Element, parent: Place) -> Iterator[Issue]:
+        least = least_of(element) if element.is_choice else element.least
+        yield from _count_issues(len(items), least, element, parent, Verdict.CARDINALITY)
+        for item in items:
+            yield from self._item(item, element)
+        if element.slices and not element.is_choice:
+            yield from self._slices(items, element, parent)
+
+    def _slices(self, items: list[_Item], element: Element, parent: Place) -> Iterator[Issue]:
+        slicing, parts = element.slicing, list(element.slices.values())
+        members: dict[Element, list[_Item]] = {part: [] for part in parts}
+        undecided, last = set[Element](), 0
+        for item in items:
+            answers = [self._slicer.is_of(item.value, part, slicing, item.place) for part in parts]
+            at = answers.index(True) if True in answers else len(parts)
+            if at < len(parts):
+                members[parts[at]].append(item)
+                yield from self._item(item, parts[at])
+            elif None in answers:
+                undecided.update(
+                    p for p, answer in zip(parts, answers, strict=True) if answer is None
+                )
+                message = f"Not checked: which slice of {element.id} it is of cannot be told."
+                yield item.place.issue(Verdict.NOT_CHECKED, message, INFORMATION)
+                continue
+            elif slicing.get("rules") == "closed":
+                yield item.place.issue(
+                    Verdict.SLICE, f"It is of no slice of {element.id}, and must be."
+                )
+            is_rest = len(parts) in (at, last)
+            if at < last and (
+                slicing.get("rules") == "openAtEnd" if is_rest else slicing.get("ordered")
+            ):
+                yield item.place.issue(
+                    Verdict.SLICE, f"The slices of {element.id} must be in order."
+                )
+            last = at if at < len(parts) or slicing.get("rules") == "openAtEnd" else last
+        for part, own in members.items():
+            least = 0 if part in undecided else part.least
+            if least <= len(own) < part.least:
+                message = f"Not checked: whether there is an item of {part.id} cannot be told."
+                yield parent.issue(Verdict.UNTESTED, message, INFORMATION)
+            yield from _count_issues(len(own), least, part, parent, Verdict.SLICE)
+            if part.slices:
+                yield from self._slices(
+                    own,
+                    part.changed(slicing=part.fields.get("slicing") or slicing | {"rules": "open"}),
+                    parent,
+                )
+
+    def _item(self, item: _Item, element: Element) -> list[Issue]:
+        options = self.definitions.keys(element).get(item.key, ())
+        results = (
+            list(self._value(item.value, item.extras, typed, item.place)) for typed in options
+        )
+        return closest(results)
+
+    def _value(self, value: Json, extras: Json, typed: Typed, place: Place) -> Iterator[Issue]:
+        if typed.is_primitive:
+            yield from self._primitive(value, extras, typed, place)
+        elif not (isinstance(value, dict) and value):
+            yield place.issue(
+                Verdict.STRUCTURE, f"A {typed.type} must be an object, and not empty."
+            )
+        elif typed.is_resource:
+            yield from self._held_resource(place.holding(value), typed)
+        else:
+            if typed.type == "Extension":
+                typed, issues = self._extension(value, typed, place)
+                yield from issues
+            yield from self._with_invariants(value, typed, place, self._object(value, typed, place))
+            yield from value_issues(value, typed, place)
+            yield from binding_issues(self.definitions.value_sets, value, typed, place)
+            if typed.type == "Reference":
+                yield from self._reference(value, typed, place)
+        if typed.lacking and typed.type != "Extension":
+            yield place.issue(
+                Verdict.NO_DEFINITION, f"The profile {typed.lacking} is not loaded.", WARNING
+            )
+
+    def _primitive(self, value: Json, extras: Json, typed: Typed, place: Place) -> Iterator[Issue]:
+        if value is not None and (fault := format_fault(value, typed.type)):
+            yield place.issue(Verdict.STRUCTURE, fault)
+            return
+        if (extras is not None or value is None) and not (isinstance(extras, dict) and extras):
+            yield place.issue(Verdict.STRUCTURE, "It needs a value, or an object of extensions.")
+            return
+        if extras and "fixed" in typed.element.fields:
+            yield place.issue(
+                Verdict.VALUE, f"{typed.element.id} is fixed, so it takes no extensions."
+            )
+        yield from self._object(extras or {}, typed, place)
+        yield from self._invariants(extras if value is None else value, typed, place)
+        yield from value_issues(value, typed, place)
+        yield from binding_issues(self.definitions.value_sets, value, typed, place)
+
+    def _held_resource(self, place: Place, typed: Typed) -> Iterator[Issue]:
+        assert isinstance(typed.source, Structure)
+        yield from self.issues(place)
+        yield from self.against(place, typed.source)
+        is_spelt_out = typed.element.children != typed.source.root.children
+        if is_spelt_out and typed.type == place.resource.get("resourceType"):
+            yield from self._resource(place, typed)
+
+    def _extension(self, value: Json, typed: Typed, place: Place) -> tuple[Typed, list[Issue]]:
+        """An extension is checked against the definition that its URL names."""
+        url = value.get("url")
+        if not isinstance(url, str) or ":" not in url:
+            return typed, []
+        if (found := self.definitions.find(url)) is None or found.type != "Extension":
+            message = f"The extension {url} is not loaded."
+            return typed, [] if _EXAMPLE_HOST.match(url) else [
+                place.issue(Verdict.NO_DEFINITION, message)
+            ]
+        is_general = "fixed" not in typed.element.children["url"].fields
+        if not is_general:
+            return typed, []
+        bare = Element(typed.element.fields)
+        faults = _misplaced(found, typed.element, place)
+        return self.definitions.as_typed(bare, found), [
+            place.issue(Verdict.EXTENSION, each) for each in faults
+        ]
+
+    def _undefined_parts(
+        self, items: dict[Element, list[_Item]], extension: Element
+    ) -> Iterator[Issue]:
+        parts = extension.children["extension"]
+        for item in items.get(parts, ()) if parts.slices else ():
+            is_own = isinstance(item.value, dict) and ":" not in str(item.value.get("url"))
+            if is_own and not any(
+                self._slicer.is_of(item.value, part, parts.slicing, item.place)
+                for part in parts.slices.values()
+            ):
+                yield item.place.issue(Verdict.EXTENSION, "The extension defines no such part.")
+
+    def _reference(self, reference: Json, typed: Typed, place: Place) -> Iterator[Issue]:
+        text, target = str(reference.get("reference", "")), place.resolve(reference)
+        if target is None and text.startswith("urn:") and place.entries is not None:
+            yield place.issue(Verdict.REFERENCE, "No entry of the Bundle has this URN.", WARNING)
+        if re.search(r"\s", text.partition("?")[0]):
+            yield place.issue(Verdict.REFERENCE, "A reference cannot hold white space.")
+        restful = RESTFUL.fullmatch(text)
+        named = target.resource.get("resourceType") if target else restful and restful["type"]
+        given = [each for each in (named, reference.get("type")) if each in r4.resource_types()]
+        profiles = list(map(self.definitions.find, typed.targets))
+        if len(set(given)) > 1:
+            yield place.issue(Verdict.REFERENCE, "Its type is not that of its target.")
+        if not (given and profiles) or any(
+            not each or each.type in _ANY_RESOURCE for each in profiles
+        ):
+            return
+        allowed = list(filter(None, profiles))
+        if not (fitting := [each for each in allowed if each.type == given[0]]):
+            types = ", ".join(dict.fromkeys(each.type for each in allowed))
+            yield place.issue(Verdict.REFERENCE, f"It must refer to one of: {types}.")
+        elif target and all(
+            each.is_profile and _errors(self.against(target, each)) for each in fitting
+        ):
+            names = " or ".join(each.url for each in fitting)
+            yield place.issue(Verdict.REFERENCE, f"Its target does not conform to {names}.")
+
+
+def claims_of(resource: Json) -> list[str]:
+    meta = resource.get("meta")
+    urls = meta.get("profile") if isinstance(meta, dict) else None
+    return [url for url in urls if isinstance(url, str)] if isinstance(urls, list) else []
+
+
+def closest(results: Iterable[list[Issue]]) -> list[Issue]:
+    """Of several profiles one must fit. Where none does, that with the fewest errors is told."""
+    failed = []
+    for issues in results:
+        if not _errors(issues):
+            return issues
+        failed.append(issues)
+    return min(failed, key=_errors, default=[])
+
+
+def _errors(issues: Iterable[Issue]) -> int:
+    return sum(issue.is_error for issue in issues)
+
+
+def _unknown(key: str, typed: Typed, place: Place) -> Issue:
+    choices = (each for each in typed.element.children.values() if each.is_choice)
+    choice = next((each for each in choices if key.lstrip("_").startswith(each.stem)), None)
+    message = f"{choice.id} allows no such type." if choice else "There is no such element."
+    return place.below(f".{key}").issue(Verdict.STRUCTURE, message)
+
+
+def _items_of(
+    parent: Json, key: str, element: Element, place: Place, into: dict[Element, list[_Item]]
+) -> Iterator[Issue]:
+    """Adds a key's values to `into`, and tells what is wrong with their JSON."""
+    here, given = (
+        place.below(f".{key}"),
+        [parent[each] for each in (key, f"_{key}") if each in parent],
+    )
+    values, extras = parent.get(key), parent.get(f"_{key}")
+    items = into.setdefault(element, [])
+    if any(isinstance(each, list) != element.repeats or each in (None, []) for each in given):
+        shape = "an array, and not empty" if element.repeats else "one value, not an array or null"
+        yield here.issue(Verdict.STRUCTURE, f"It must be {shape}.")
+        values, extras = (
+            each if isinstance(each, list) else [each] * (each is not None)
+            for each in (values, extras)
+        )
+    elif not element.repeats:
+        items.append(_Item(key, values, extras, here))
+        return
+    for at, (value, own) in enumerate(zip_longest(values or (), extras or ())):
+        items.append(_Item(key, value, own, here.below(f"[{at}]")))
+
+
+def _count_issues(
+    count: int, least: int, element: Element, parent: Place, verdict: Verdict
+) -> Iterator[Issue]:
+    place = parent.below(f".{element.stem}")
+    if count < least:
+        yield place.issue(verdict, f"{element.id} needs at least {least}, and has {count}.")
+    if element.most is not None and count > element.most:
+        yield place.issue(verdict, f"{element.id} allows at most {element.most}, and has {count}.")
+
+
+def _misplaced(extension: Structure, holder: Element, place: Place) -> Sequence[str]:
+    """Contexts are checked only for an extension at a resource's root."""
+    modifies = bool(extension.root.fields.get("isModifier"))
+    if modifies != (holder.name == "modifierExtension"):
+        return [f"{extension.url} belongs in {'modifierExtension' if modifies else 'extension'}."]
+    host = place.resource.get("resourceType")
+    allowed = {
+        each.get("expression") if each.get("type") == "element" else "Element"
+        for each in extension.contexts
+    }
+    if (
+        allowed
+        and holder.id == f"{host}.{holder.name}"
+        and not allowed & {host, "Element", *_ANY_RESOURCE}
+    ):
+        return [f"{extension.url} is not for the type {host}."]
+    return []
+
+
+@cache
+def _base_validator() -> Validator:
+    return Validator(base_definitions())
+
+
+def resource_faults(resource: Json) -> list[str]:
+    """The errors of a resource in base R4, as paths and causes."""
+    validator = _base_validator()
+    validator.forget()
+    issues = validator.issues(Place.of(resource))
+    return [f"{issue.path}: {issue.finding.message}" for issue in issues if issue.is_error]

@@ -1,0 +1,140 @@
+import copy
+import datetime
+import json
+
+import pytest
+
+from notecoder import Coder, NotecoderError
+from notecoder.profiles.narrow import DATA_ABSENT
+from notecoder.profiles.validation.validator import claims_of
+from support import EXAMPLES, commands, hl7, parsed, published, resources, shared, site
+
+NOTE = "Has asthma and left knee pain. Has gout. Denies fever.\nEXAM\nBP 120/80."
+
+
+@pytest.fixture
+def coder_for(coder, home, tmp_path, monkeypatch):
+    monkeypatch.setattr("notecoder.coder.LanguageModel.load", lambda *_: coder._engine.model)
+
+    def make(*named):
+        own = [each for each in named if isinstance(each, dict)]
+        paths = [site.saved(tmp_path / "site", *own)] if own else list(named)
+        return Coder(home=home, profiles=paths)
+
+    return make
+
+
+def names(resource):
+    return [url.rpartition("/")[2] for url in claims_of(resource)]
+
+
+def test_us_core_and_a_site_profile_pass_hl7s_validator(coder_for, lexicon, tmp_path):
+    guide, (_, own) = shared(hl7.US_CORE), site.ten_problems(lexicon)
+    us_core = coder_for(guide)
+    texts = [*(file.read_text() for file in sorted(EXAMPLES.glob("*.txt"))), "Hello."]
+    texts += [
+        each.read_text() for each in sorted(shared("corpora/aci-bench/notes").iterdir())[::15]
+    ]
+    coded = [us_core.code(text) for text in texts]
+    coded += [us_core.code(texts[1], date=datetime.date(2024, 3, 21)), coder_for(*own).code(NOTE)]
+    unclaimed = {r["resourceType"] for each in coded[:-1] for r in resources(each) if not names(r)}
+    assert unclaimed == {"MedicationStatement", "FamilyMemberHistory"}
+    assert ["us-core-blood-pressure"] in map(names, resources(coded[-2]))
+    bundles = [parsed(each.bundle_json) for each in coded]
+    # The validator must be able to fail each: take away what only the profile demands.
+    for bundle, key in ((bundles[0], "category"), (bundles[-1], "extension")):
+        bundles.append(copy.deepcopy(bundle))
+        del bundles[-1]["entry"][3]["resource"][key]
+    files = published.written(bundles, tmp_path / "bundles")
+    errors = hl7.errors(files, tmp_path, guide, *sorted((tmp_path / "site").iterdir()))
+    assert {error.partition(":")[0] for error in errors} == {file.name for file in files[-2:]}, (
+        errors
+    )
+
+
+def test_a_site_profile_limits_codes_and_marks_its_extension_absent(coder_for, lexicon):
+    codes, own = site.ten_problems(lexicon)
+    coded = coder_for(*own).code(NOTE)
+    asthma, knee, gout, fever = zip(coded.facts[:4], resources(coded, "Condition"), strict=True)
+    for fact, resource in (asthma, knee, fever):
+        assert fact.code in codes and not fact.needs_review and names(resource) == ["problem"]
+        assert resource["extension"][-1] == {"url": own[1]["url"], "_valueString": DATA_ABSENT}
+    fact, resource = gout
+    assert (fact.code, names(resource), fact.needs_review) == (None, [], True)
+    assert "does not conform to problem" in fact.review_reasons[-1] and resource["meta"]["tag"]
+    assert "Gout" in fact.alternatives[0].display
+
+
+SEVERE = {"coding": [{"system": f"{site.BASE}/severity", "code": "severe"}]}
+RULE = {
+    "key": "site-1",
+    "severity": "error",
+    "human": "No denials",
+    "expression": "clinicalStatus.exists()",
+}
+UNKNOWN_SET = {"strength": "required", "valueSet": f"{site.BASE}/ValueSet/not-here"}
+
+
+@pytest.mark.parametrize(
+    ("element", "claimed", "reason"),
+    [
+        ({"id": "Condition.recordedDate", "min": 1}, True, None),
+        ({"id": "Condition.recorder", "min": 1}, True, None),
+        ({"id": "Condition.encounter", "max": "0"}, True, None),
+        ({"id": "Condition.bodySite", "max": "0"}, True, "no place for its bodySite"),
+        ({"id": "Condition.verificationStatus", "max": "0"}, False, "no place"),
+        (
+            {"id": "Condition.severity", "min": 1, "patternCodeableConcept": SEVERE},
+            False,
+            "does not give",
+        ),
+        ({"id": "Condition.code", "patternCodeableConcept": SEVERE}, False, "lacks an item"),
+        ({"id": "Condition", "constraint": [RULE]}, False, "site-1"),
+        ({"id": "Condition.code", "binding": UNKNOWN_SET}, False, "is not loaded"),
+    ],
+)
+def test_nothing_is_invented_or_lost_to_fit_a_profile(coder_for, element, claimed, reason):
+    coded = coder_for(site.structure("own", "Condition", element)).code("Denies left knee pain.")
+    [fact], [resource] = coded.facts, resources(coded, "Condition")
+    assert bool(names(resource)) == claimed
+    assert reason in fact.review_reasons[0] if reason else not fact.needs_review
+    assert "severe" not in json.dumps(resource)
+    assert resource["verificationStatus"]["coding"][0]["code"] == "refuted"
+
+
+def test_a_retry_leaves_out_the_suggested_code(coder_for):
+    one_coding = site.structure("own", "Condition", {"id": "Condition.code.coding", "max": "1"})
+    [resource] = resources(coder_for(one_coding).code("Has asthma."), "Condition")
+    assert names(resource) == ["own"] and len(resource["code"]["coding"]) == 1
+
+
+def test_a_patient_that_cannot_conform_is_told(coder_for):
+    women = site.structure("own", "Patient", {"id": "Patient.gender", "fixedCode": "female"})
+    coded = coder_for(women).code("Has asthma.")
+    assert "Patient.gender" in coded.warnings[0] and not names(resources(coded, "Patient")[0])
+
+
+def test_a_profile_is_not_claimed_for_want_of_its_value_set(coder_for):
+    coder = coder_for(shared(hl7.US_CORE_8))
+    assert names(resources(coder.code(NOTE), "DocumentReference")[0]) == [
+        "us-core-documentreference"
+    ]
+    assert any("cts.nlm.nih.gov" in line for line in coder.versions()["not_enforced"])
+
+
+def test_a_profile_that_no_note_gives_is_refused(coder_for):
+    with pytest.raises(NotecoderError, match="Claim, which no note gives"):
+        coder_for(site.structure("own", "Claim"))
+
+
+def test_the_command_takes_a_profile(new_home, lexicon, tmp_path):
+    folder = site.saved(tmp_path / "site", *site.ten_problems(lexicon)[1])
+    out = tmp_path / "out"
+    done = commands.run_apart(
+        new_home, "code", EXAMPLES / "cough.txt", "-o", out, "--profile", folder
+    )
+    assert done.returncode == 0, done.stderr
+    report = json.loads((out / "report.json").read_text())
+    assert report["versions"]["profiles"][1:] == [f"{site.BASE}/StructureDefinition/problem"]
+    checked = commands.run(new_home, "validate", out / "bundles", "--profile", folder)
+    assert checked.exit_code == 0, checked.output
