@@ -3,16 +3,16 @@
 Each type, and each profile of one, is a rule that is compiled on first use and then kept.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
-from typing import NamedTuple
 
 from notecoder.profiles import r4
 from notecoder.profiles.accept import accepts
 from notecoder.profiles.definitions import Definitions, Structure, Typed, base_definitions, least_of
 from notecoder.profiles.elements import Element
+from notecoder.profiles.gaps import Gap, gaps_of
 from notecoder.profiles.grammar import (
     Array,
     Choice,
@@ -32,22 +32,11 @@ from notecoder.profiles.primitives import primitive, reference_to
 from notecoder.profiles.slices import array_of
 
 _STRENGTHS = ("required", "extensible", "preferred")
-_LIMITS = {"maxLength": "length", "minValue": "least value", "maxValue": "greatest value"}
 #: A slot's vocabulary is a value set's URL, for whole Codings; or this and a system, for codes.
 CODES_OF = "codes of "
 #: A reference to more types than this cannot also have a `type`, which would take a rule for each.
 _MOST_TYPED = 10
 _ANY_RESOURCE = "Resource"
-_INVARIANT = "invariant "
-
-
-class Gap(NamedTuple):
-    """Something of a profile that its grammar does not enforce."""
-
-    path: str
-    what: str
-    #: Whether validation does.
-    checked_later: bool = True
 
 
 class _Rules(Mapping[str, Node]):
@@ -94,8 +83,9 @@ class Compiler:
         used = rules_used(self.grammar(structure), apart)
         return list(dict.fromkeys(gap for name in used for gap in self._rules.gaps[name]))
 
-    def _gap(self, path: str, what: str, checked_later: bool = True) -> None:
-        self._rules.gaps[self._rules.being_compiled[-1]].append(Gap(path, what, checked_later))
+    @property
+    def _gaps(self) -> list[Gap]:
+        return self._rules.gaps[self._rules.being_compiled[-1]]
 
     def _rule(self, structure: Structure) -> Rule:
         if structure.url == r4.BASE_URL + "DomainResource" or structure.type == _ANY_RESOURCE:
@@ -108,7 +98,7 @@ class Compiler:
 
     def _whole(self, structure: Structure) -> Node:
         typed = Typed(structure.root, structure.type)
-        self._note_gaps(typed)
+        self._gaps.extend(gaps_of(self._definitions, typed))
         node = self._complex(typed) if not typed.is_primitive else self._primitive(typed)
         return self._as_resource(structure.type, node) if structure.kind == "resource" else node
 
@@ -123,7 +113,7 @@ class Compiler:
 
     def _node(self, typed: Typed) -> Node:
         element, source = typed.element, typed.source
-        self._note_gaps(typed)
+        self._gaps.extend(gaps_of(self._definitions, typed))
         if "fixed" in element.fields:
             return Fixed(in_order(element.fields["fixed"], self._base_of(typed)))
         if typed.is_primitive:
@@ -226,7 +216,7 @@ class Compiler:
             return Member(element.stem, {})
         for key, options in self._definitions.keys(element).items():
             if element.repeats:
-                keys[key] = array_of(self._definitions, element, self._item, self._gap)
+                keys[key] = array_of(self._definitions, element, self._item, self._gaps)
             else:
                 keys[key] = _either([self._node(typed) for typed in options])
             typed = options[0]
@@ -255,32 +245,6 @@ class Compiler:
             )
 
         return make() if extension.slices else self._rules.named("Element's extensions", make)
-
-    def _note_gaps(self, typed: Typed) -> None:
-        element = typed.element
-        for rule in element.fields.get("constraint", ()):
-            if rule.get("severity") == "error":
-                self._gap("", _INVARIANT + rule["key"])
-        for key in _LIMITS.keys() & element.fields.keys():
-            self._gap(element.id, f"its {_LIMITS[key]}")
-        if typed.lacking:
-            self._gap(element.id, f"the profile {typed.lacking} is not loaded", False)
-        for url in typed.targets if typed.type == "Reference" else ():
-            if (target := self._definitions.find(url)) is None:
-                self._gap(element.id, f"the target profile {url} is not loaded", False)
-            elif target.is_profile:
-                self._gap(element.id, "the profile of its target")
-        if not element.fields.get("inherits_binding") and not self._listed(typed):
-            self._note_binding(element)
-
-    def _note_binding(self, element: Element) -> None:
-        value_sets = self._definitions.value_sets
-        if (url := element.bound_to("required", "extensible")) and not value_sets.is_loaded(url):
-            self._gap(element.id, f"the value set {url} is not loaded", False)
-        elif url := element.bound_to("required"):
-            whole = (parts := value_sets.members(url)) and not any(part.open for part in parts)
-            what = "is too large to list" if whole else "has codes that no loaded release lists"
-            self._gap(element.id, f"the value set {url} {what}", bool(whole))
 
 
 def _either(options: list[Node]) -> Node:
@@ -313,15 +277,6 @@ def _needs_value(typed: Typed) -> bool:
     demanded = {"pattern", "among"} & element.fields.keys()
     is_id = element.name == "id"
     return bool(demanded or is_id or element.bound_to("required") or (value and value.least))
-
-
-def described(gaps: Sequence[Gap]) -> Iterator[str]:
-    yield "Left to validation: codes outside required bindings, and extensions that no slice names."
-    if keys := sorted({gap.what.removeprefix(_INVARIANT) for gap in gaps if not gap.path}):
-        yield f"Left to validation: the invariants {', '.join(keys)}."
-    for gap in sorted((gap for gap in gaps if gap.path), key=lambda gap: not gap.checked_later):
-        how = "Left to validation" if gap.checked_later else "Not enforced"
-        yield f"{how}: {gap.path}: {gap.what}."
 
 
 @cache

@@ -18,7 +18,7 @@ MAX_DERIVATIONS = 50
 _FHIR_TYPE = f"{r4.BASE_URL}structuredefinition-fhir-type"
 #: What a type's root says that holds wherever the type is used.
 _OF_A_TYPE = ("constraint", "binding", "fixed", "pattern", "maxLength")
-_ABSTRACT_RESOURCES = ("Resource", "DomainResource")
+ABSTRACT_RESOURCES = ("Resource", "DomainResource")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Typed:
     @cached_property
     def is_resource(self) -> bool:
         is_defined = isinstance(self.source, Structure) and self.source.kind == "resource"
-        return is_defined or self.type in _ABSTRACT_RESOURCES
+        return is_defined or self.type in ABSTRACT_RESOURCES
 
     @property
     def targets(self) -> list[str]:

@@ -13,6 +13,7 @@ from notecoder.profiles.discriminators import (
     steps_of,
 )
 from notecoder.profiles.elements import Element
+from notecoder.profiles.gaps import Gap
 from notecoder.profiles.grammar import Array, Json, Mixed, Node
 from notecoder.profiles.handing_down import other_than
 
@@ -28,7 +29,7 @@ def array_of(
     definitions: Definitions,
     element: Element,
     item: Callable[[Element], Node],
-    gap: Callable[[str, str], None],
+    gaps: list[Gap],
 ) -> Node:
     least, slices = max(1, least_of(element)), list(_leaves(element))
     holding = element.fields.get("holding", ())
@@ -36,13 +37,13 @@ def array_of(
         return Array(item(element), least, element.most)
     if holding and any(each.least for each in slices):
         # One item may serve a slice and the pattern or binding too, so they can't be counted apart.
-        gap(element.id, "the pattern or binding that it has beside its slices")
+        gaps.append(Gap(element.id, "the pattern or binding that it has beside its slices"))
         holding = ()
     rest = _rest(definitions, element, slices)
     rules = element.slicing.get("rules")
     is_open = not slices or rules != "closed"
     if rest is None and is_open:
-        gap(element.id, "which slice each item is of")
+        gaps.append(Gap(element.id, "which slice each item is of"))
     parts = [
         Array(
             item(_as_item(definitions, element, each)),

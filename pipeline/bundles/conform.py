@@ -1,6 +1,7 @@
 """Fits each resource to one of the user's profiles, and claims it only if it then conforms."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from notecoder.profiles.definitions import Structure, least_of
@@ -17,6 +18,7 @@ _FILING = ("encounter", "context", "category", "recordedDate", "dateAsserted", "
 _DETAILS = ("bodySite", "performedString", "occurrenceString")
 #: What cannot be shown to conform is not claimed to.
 _UNSURE = (Verdict.UNTESTED, Verdict.NO_DEFINITION)
+_LOOSE = (Verdict.OUTSIDE, Verdict.UNDECIDED)
 
 
 class _Attempt(NamedTuple):
@@ -24,6 +26,8 @@ class _Attempt(NamedTuple):
     #: None if it does not conform.
     resource: Json
     doubts: list[str]
+    #: How many extensible bindings it is not known to keep to.
+    loose_bindings: int = 0
 
 
 class Conformer:
@@ -46,17 +50,17 @@ class Conformer:
     def _best(self, place: Place, profiles: list[Structure]) -> _Attempt | None:
         """Of those that fit with the least loss, the one that demands most."""
         attempts = []
-        for profile in sorted(profiles, key=self._rank):
-            attempts.append(self._fitted(place, profile))
-            if not attempts[-1].doubts:
-                return attempts[-1]
+        for _, equals in groupby(sorted(profiles, key=self._rank), self._rank):
+            attempts += [self._fitted(place, each) for each in sorted(equals, key=lambda e: e.url)]
+            if flawless := [each for each in attempts if not each.doubts]:
+                return min(flawless, key=lambda each: each.loose_bindings)
         if fitting := [each for each in attempts if each.resource]:
             return min(fitting, key=lambda each: len(each.doubts))
         return min(attempts, key=lambda each: self._misfit(place, each.profile), default=None)
 
-    def _rank(self, profile: Structure) -> tuple[int, int, str]:
+    def _rank(self, profile: Structure) -> tuple[int, int]:
         demands = sum(map(least_of, profile.root.children.values()))
-        return -len(self._selection.definitions.lineage(profile)), -demands, profile.url
+        return -len(self._selection.definitions.lineage(profile)), -demands
 
     def _misfit(self, place: Place, profile: Structure) -> int:
         """How much of what the resource has is refused, which tells the nearest profile."""
@@ -78,7 +82,8 @@ class Conformer:
             errors = [each for each in issues if each.is_error or each.finding.verdict in _UNSURE]
             if not errors:
                 told = [f"{profile.name} has no place for its {key}" for key in left_out]
-                return _Attempt(profile, resource, told)
+                loose = sum(each.finding.verdict in _LOOSE for each in issues)
+                return _Attempt(profile, resource, told, loose)
             causes.append(f"{errors[0].path}: {errors[0].finding.message}")
         return _Attempt(profile, None, [f"it does not conform to {profile.name}: {causes[0]}"])
 

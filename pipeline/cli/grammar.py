@@ -37,9 +37,10 @@ def grammar(
     """Print a profile's grammar. What it does not enforce is listed on standard error."""
     import simplejson
 
-    from notecoder.profiles.compiler import Compiler, described
+    from notecoder.profiles.compiler import Compiler
     from notecoder.profiles.export.dialects import GbnfWriter, LarkWriter
     from notecoder.profiles.export.json_schema import to_json_schema
+    from notecoder.profiles.gaps import described
     from notecoder.profiles.selection import Selection
     from notecoder.terminologies.catalog import Catalog
 

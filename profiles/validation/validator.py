@@ -1,33 +1,29 @@
 """Walks a resource beside its profile: structure, slices, values, invariants and references."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 from notecoder.profiles import r4
-from notecoder.profiles.definitions import Definitions, Structure, Typed, base_definitions, least_of
+from notecoder.profiles.definitions import (
+    ABSTRACT_RESOURCES,
+    Definitions,
+    Structure,
+    Typed,
+    base_definitions,
+    least_of,
+)
 from notecoder.profiles.elements import Element
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.validation.bundles import bundle_issues
+from notecoder.profiles.validation.extensions import as_defined
 from notecoder.profiles.validation.invariants import Invariants
-from notecoder.profiles.validation.place import RESTFUL, Issue, Place
+from notecoder.profiles.validation.keys import Item, items_of, unknown_key
+from notecoder.profiles.validation.place import Issue, Place
+from notecoder.profiles.validation.references import reference_issues
 from notecoder.profiles.validation.slicing import Slicer
 from notecoder.profiles.validation.values import binding_issues, format_fault, value_issues
 from notecoder.terminologies.validation.findings import INFORMATION, WARNING, Verdict
-
-_EXAMPLE_HOST = re.compile(r"https?://(?:[\w-]+\.)*(?:example\.(?:org|com|net)|acme\.(?:org|com))/")
-_ANY_RESOURCE = ("Resource", "DomainResource")
-
-
-class _Item(NamedTuple):
-    key: str
-    value: Json
-    #: What `_key` holds for a primitive.
-    extras: Json
-    place: Place
 
 
 class Validator:
@@ -69,7 +65,7 @@ class Validator:
 
     def against(self, place: Place, profile: Structure) -> list[Issue]:
         resource, key = place.resource, (id(place.resource), profile)
-        if profile.type in _ANY_RESOURCE:
+        if profile.type in ABSTRACT_RESOURCES:
             return []
         if profile.type != resource.get("resourceType"):
             return [
@@ -117,19 +113,19 @@ class Validator:
 
     def _object(self, value: Json, typed: Typed, place: Place) -> Iterator[Issue]:
         child_of, required = self._layout(typed.element)
-        items: dict[Element, list[_Item]] = {}
+        items: dict[Element, list[Item]] = {}
         for key in value:
             if key not in child_of or (typed.is_primitive and key == "value"):
-                yield _unknown(key, typed, place)
+                yield unknown_key(key, typed, place)
             elif not (key.startswith("_") and key[1:] in value):
-                yield from _items_of(value, key.removeprefix("_"), child_of[key], place, items)
+                yield from items_of(value, key.removeprefix("_"), child_of[key], place, items)
         for child in dict.fromkeys([*items, *required]):
             if not (typed.is_primitive and child.name == "value"):
                 yield from self._element(items.get(child, []), child, place)
         if typed.type == "Extension" and "fixed" in typed.element.children["url"].fields:
             yield from self._undefined_parts(items, typed.element)
 
-    def _element(self, items: list[_Item], element: Element, parent: Place) -> Iterator[Issue]:
+    def _element(self, items: list[Item], element: Element, parent: Place) -> Iterator[Issue]:
         least = least_of(element) if element.is_choice else element.least
         yield from _count_issues(len(items), least, element, parent, Verdict.CARDINALITY)
         for item in items:
@@ -137,9 +133,9 @@ class Validator:
         if element.slices and not element.is_choice:
             yield from self._slices(items, element, parent)
 
-    def _slices(self, items: list[_Item], element: Element, parent: Place) -> Iterator[Issue]:
+    def _slices(self, items: list[Item], element: Element, parent: Place) -> Iterator[Issue]:
         slicing, parts = element.slicing, list(element.slices.values())
-        members: dict[Element, list[_Item]] = {part: [] for part in parts}
+        members: dict[Element, list[Item]] = {part: [] for part in parts}
         undecided, last = set[Element](), 0
         for item in items:
             answers = [self._slicer.is_of(item.value, part, slicing, item.place) for part in parts]
@@ -179,7 +175,7 @@ class Validator:
                     parent,
                 )
 
-    def _item(self, item: _Item, element: Element) -> list[Issue]:
+    def _item(self, item: Item, element: Element) -> list[Issue]:
         options = self.definitions.keys(element).get(item.key, ())
         results = (
             list(self._value(item.value, item.extras, typed, item.place)) for typed in options
@@ -197,13 +193,15 @@ class Validator:
             yield from self._held_resource(place.holding(value), typed)
         else:
             if typed.type == "Extension":
-                typed, issues = self._extension(value, typed, place)
+                typed, issues = as_defined(self.definitions, value, typed, place)
                 yield from issues
             yield from self._with_invariants(value, typed, place, self._object(value, typed, place))
             yield from value_issues(value, typed, place)
             yield from binding_issues(self.definitions.value_sets, value, typed, place)
             if typed.type == "Reference":
-                yield from self._reference(value, typed, place)
+                yield from reference_issues(
+                    self.definitions, self._conforms_to, value, typed, place
+                )
         if typed.lacking and typed.type != "Extension":
             yield place.issue(
                 Verdict.NO_DEFINITION, f"The profile {typed.lacking} is not loaded.", WARNING
@@ -233,27 +231,8 @@ class Validator:
         if is_spelt_out and typed.type == place.resource.get("resourceType"):
             yield from self._resource(place, typed)
 
-    def _extension(self, value: Json, typed: Typed, place: Place) -> tuple[Typed, list[Issue]]:
-        """An extension is checked against the definition that its URL names."""
-        url = value.get("url")
-        if not isinstance(url, str) or ":" not in url:
-            return typed, []
-        if (found := self.definitions.find(url)) is None or found.type != "Extension":
-            message = f"The extension {url} is not loaded."
-            return typed, [] if _EXAMPLE_HOST.match(url) else [
-                place.issue(Verdict.NO_DEFINITION, message)
-            ]
-        is_general = "fixed" not in typed.element.children["url"].fields
-        if not is_general:
-            return typed, []
-        bare = Element(typed.element.fields)
-        faults = _misplaced(found, typed.element, place)
-        return self.definitions.as_typed(bare, found), [
-            place.issue(Verdict.EXTENSION, each) for each in faults
-        ]
-
     def _undefined_parts(
-        self, items: dict[Element, list[_Item]], extension: Element
+        self, items: dict[Element, list[Item]], extension: Element
     ) -> Iterator[Issue]:
         parts = extension.children["extension"]
         for item in items.get(parts, ()) if parts.slices else ():
@@ -263,32 +242,6 @@ class Validator:
                 for part in parts.slices.values()
             ):
                 yield item.place.issue(Verdict.EXTENSION, "The extension defines no such part.")
-
-    def _reference(self, reference: Json, typed: Typed, place: Place) -> Iterator[Issue]:
-        text, target = str(reference.get("reference", "")), place.resolve(reference)
-        if target is None and text.startswith("urn:") and place.entries is not None:
-            yield place.issue(Verdict.REFERENCE, "No entry of the Bundle has this URN.", WARNING)
-        if re.search(r"\s", text.partition("?")[0]):
-            yield place.issue(Verdict.REFERENCE, "A reference cannot hold white space.")
-        restful = RESTFUL.fullmatch(text)
-        named = target.resource.get("resourceType") if target else restful and restful["type"]
-        given = [each for each in (named, reference.get("type")) if each in r4.resource_types()]
-        profiles = list(map(self.definitions.find, typed.targets))
-        if len(set(given)) > 1:
-            yield place.issue(Verdict.REFERENCE, "Its type is not that of its target.")
-        if not (given and profiles) or any(
-            not each or each.type in _ANY_RESOURCE for each in profiles
-        ):
-            return
-        allowed = list(filter(None, profiles))
-        if not (fitting := [each for each in allowed if each.type == given[0]]):
-            types = ", ".join(dict.fromkeys(each.type for each in allowed))
-            yield place.issue(Verdict.REFERENCE, f"It must refer to one of: {types}.")
-        elif target and all(
-            each.is_profile and _errors(self.against(target, each)) for each in fitting
-        ):
-            names = " or ".join(each.url for each in fitting)
-            yield place.issue(Verdict.REFERENCE, f"Its target does not conform to {names}.")
 
 
 def claims_of(resource: Json) -> list[str]:
@@ -311,37 +264,6 @@ def _errors(issues: Iterable[Issue]) -> int:
     return sum(issue.is_error for issue in issues)
 
 
-def _unknown(key: str, typed: Typed, place: Place) -> Issue:
-    choices = (each for each in typed.element.children.values() if each.is_choice)
-    choice = next((each for each in choices if key.lstrip("_").startswith(each.stem)), None)
-    message = f"{choice.id} allows no such type." if choice else "There is no such element."
-    return place.below(f".{key}").issue(Verdict.STRUCTURE, message)
-
-
-def _items_of(
-    parent: Json, key: str, element: Element, place: Place, into: dict[Element, list[_Item]]
-) -> Iterator[Issue]:
-    """Adds a key's values to `into`, and tells what is wrong with their JSON."""
-    here, given = (
-        place.below(f".{key}"),
-        [parent[each] for each in (key, f"_{key}") if each in parent],
-    )
-    values, extras = parent.get(key), parent.get(f"_{key}")
-    items = into.setdefault(element, [])
-    if any(isinstance(each, list) != element.repeats or each in (None, []) for each in given):
-        shape = "an array, and not empty" if element.repeats else "one value, not an array or null"
-        yield here.issue(Verdict.STRUCTURE, f"It must be {shape}.")
-        values, extras = (
-            each if isinstance(each, list) else [each] * (each is not None)
-            for each in (values, extras)
-        )
-    elif not element.repeats:
-        items.append(_Item(key, values, extras, here))
-        return
-    for at, (value, own) in enumerate(zip_longest(values or (), extras or ())):
-        items.append(_Item(key, value, own, here.below(f"[{at}]")))
-
-
 def _count_issues(
     count: int, least: int, element: Element, parent: Place, verdict: Verdict
 ) -> Iterator[Issue]:
@@ -350,25 +272,6 @@ def _count_issues(
         yield place.issue(verdict, f"{element.id} needs at least {least}, and has {count}.")
     if element.most is not None and count > element.most:
         yield place.issue(verdict, f"{element.id} allows at most {element.most}, and has {count}.")
-
-
-def _misplaced(extension: Structure, holder: Element, place: Place) -> Sequence[str]:
-    """Contexts are checked only for an extension at a resource's root."""
-    modifies = bool(extension.root.fields.get("isModifier"))
-    if modifies != (holder.name == "modifierExtension"):
-        return [f"{extension.url} belongs in {'modifierExtension' if modifies else 'extension'}."]
-    host = place.resource.get("resourceType")
-    allowed = {
-        each.get("expression") if each.get("type") == "element" else "Element"
-        for each in extension.contexts
-    }
-    if (
-        allowed
-        and holder.id == f"{host}.{holder.name}"
-        and not allowed & {host, "Element", *_ANY_RESOURCE}
-    ):
-        return [f"{extension.url} is not for the type {host}."]
-    return []
 
 
 @cache

@@ -99,6 +99,8 @@ def binding_issues(
             f"No code is of the value set {url}, which must be used where it has one that fits."
         )
         yield place.issue(Verdict.OUTSIDE, message, INFORMATION)
+    elif answer is None and not required and not value_sets.is_loaded(url):
+        yield place.issue(Verdict.UNDECIDED, f"The value set {url} is not loaded.", INFORMATION)
     elif answer is None and required and value_sets.members(url) is None:
         message = f"Not checked: the value set {url}, or what it is built on, is not loaded."
         yield place.issue(Verdict.UNTESTED, message, INFORMATION)

@@ -187,7 +187,7 @@ class Validation:
         self.tally.flagged_resources += bool(serious)
         self.tally.verdicts.update(serious)
         for path, finding in findings:
-            if finding.verdict in (Verdict.NOT_CHECKED, Verdict.UNTESTED):
+            if finding.severity == INFORMATION:
                 self._repeated[finding] += 1
             else:
                 yield Report(finding, place, examined.line, path)

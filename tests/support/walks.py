@@ -108,7 +108,11 @@ class Walker:
             return int(text) if pattern.bounds else Decimal(text)
         if pattern.regex == primitive("xhtml").regex:
             return _XHTML.format(self._random.random())
-        text = _URL.format(text) if pattern.regex == primitive("uri").regex else text
+        text = (
+            _URL.format(self._random.getrandbits(64))
+            if pattern.regex == primitive("uri").regex
+            else text
+        )
         return text if accepts(Grammar(pattern), text) else self._text(pattern)
 
     def _spelt(self, tree):
@@ -175,6 +179,7 @@ _BEYOND_A_GRAMMAR = {
     "false: an expression's language": r"bcp13",
     "false: a CodeSystem that R4 itself binds to": r"_ValueSet_NotFound_CS",
     "false: a name that starts like a choice": r"MatchMultiple.*ResearchElementDefinition",
+    "false: a slice by binding, where another Coding has no code": r"category:us-core: minimum",
     "HL7's crashed": r"^crash",
 }
 

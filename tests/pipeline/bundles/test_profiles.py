@@ -52,7 +52,7 @@ def test_us_core_and_a_site_profile_pass_hl7s_validator(coder_for, lexicon, tmp_
     )
 
 
-def test_a_site_profile_limits_codes_and_marks_its_extension_absent(coder_for, lexicon):
+def test_a_site_profile_limits_codes_and_marks_its_extension_absent(coder, coder_for, lexicon):
     codes, own = site.ten_problems(lexicon)
     coded = coder_for(*own).code(NOTE)
     asthma, knee, gout, fever = zip(coded.facts[:4], resources(coded, "Condition"), strict=True)
@@ -62,7 +62,7 @@ def test_a_site_profile_limits_codes_and_marks_its_extension_absent(coder_for, l
     fact, resource = gout
     assert (fact.code, names(resource), fact.needs_review) == (None, [], True)
     assert "does not conform to problem" in fact.review_reasons[-1] and resource["meta"]["tag"]
-    assert "Gout" in fact.alternatives[0].display
+    assert coder.code(NOTE).facts[2].code in [each.code for each in fact.alternatives]
 
 
 SEVERE = {"coding": [{"system": f"{site.BASE}/severity", "code": "severe"}]}
