@@ -254,7 +254,9 @@ def _either(options: list[Node]) -> Node:
 def _forms(typed: Typed, children: dict[str, Element]) -> Iterator[dict[str, Element]]:
     """An extension has a value or parts. A reference's text and its type must not disagree."""
     if typed.type == "Extension":
-        for has, lacks in permutations(("value[x]", "extension")):
+        is_simple = "fixed" in children["url"].fields and not children["extension"].slices
+        pairs = list(permutations(("value[x]", "extension")))
+        for has, lacks in pairs[:1] if is_simple and children["value[x]"].most != 0 else pairs:
             if children[has].most != 0 and not least_of(children[lacks]):
                 present = children[has].changed(min=max(1, children[has].least))
                 yield children | {has: present, lacks: children[lacks].changed(max="0")}

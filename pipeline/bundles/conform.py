@@ -28,6 +28,8 @@ class _Attempt(NamedTuple):
     doubts: list[str]
     #: How many extensible bindings it is not known to keep to.
     loose_bindings: int = 0
+    #: Whether it breaks no rule, but some could not be tested.
+    is_only_unsure: bool = False
 
 
 class Conformer:
@@ -51,9 +53,12 @@ class Conformer:
         """Of those that fit with the least loss, the one that demands most."""
         attempts = []
         for _, equals in groupby(sorted(profiles, key=self._rank), self._rank):
-            attempts += [self._fitted(place, each) for each in sorted(equals, key=lambda e: e.url)]
-            if flawless := [each for each in attempts if not each.doubts]:
-                return min(flawless, key=lambda each: each.loose_bindings)
+            tried = [self._fitted(place, each) for each in sorted(equals, key=lambda e: e.url)]
+            attempts += tried
+            # One that may well fit must not give way to an equal that fits only loosely.
+            if any(not each.doubts for each in tried):
+                likely = (each for each in tried if not each.doubts or each.is_only_unsure)
+                return min(likely, key=lambda each: (each.loose_bindings, len(each.doubts)))
         if fitting := [each for each in attempts if each.resource]:
             return min(fitting, key=lambda each: len(each.doubts))
         return min(attempts, key=lambda each: self._misfit(place, each.profile), default=None)
@@ -79,12 +84,21 @@ class Conformer:
                 causes.append(f"{profile.type}.{error}")
                 continue
             issues = self._selection.validator.against(place.with_resource(resource), profile)
-            errors = [each for each in issues if each.is_error or each.finding.verdict in _UNSURE]
+            errors = [each for each in issues if each.is_error]
+            unsure = [each for each in issues if each.finding.verdict in _UNSURE]
+            causes += [f"{each.path}: {each.finding.message}" for each in (errors or unsure)[:1]]
+            loose = sum(each.finding.verdict in _LOOSE for each in issues)
+            if unsure and not errors:
+                return _Attempt(
+                    profile,
+                    None,
+                    [f"it may not conform to {profile.name}: {causes[-1]}"],
+                    loose,
+                    True,
+                )
             if not errors:
                 told = [f"{profile.name} has no place for its {key}" for key in left_out]
-                loose = sum(each.finding.verdict in _LOOSE for each in issues)
                 return _Attempt(profile, resource, told, loose)
-            causes.append(f"{errors[0].path}: {errors[0].finding.message}")
         return _Attempt(profile, None, [f"it does not conform to {profile.name}: {causes[0]}"])
 
     def _completed(self, resource: Json, profile: Structure) -> tuple[Json, list[str]]:

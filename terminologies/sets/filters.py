@@ -48,11 +48,15 @@ def select(store: Store, rule: Json) -> Numbers:
         present = _having(store, name, lambda _: True)
         return present if value == "true" else ~present
     if (store.release.system, name) == (LOINC, "SCALE_TYP") and operator != "regex":
-        # Value sets spell LOINC's "Doc" as "DOC" too.
-        spelt = {kind.casefold(): kind for kind in store.manifest.kinds}
-        value = ",".join(spelt.get(each.casefold(), each) for each in _listed(value))
+        value = ",".join(_scale(store, each) for each in _listed(value))
     mask = _having(store, name, _test(operator, value))
     return ~mask if operator == "not-in" else mask
+
+
+def _scale(store: Store, given: str) -> str:
+    """Value sets give LOINC's "Doc" as "DOC" too, and as the code of its part."""
+    name = part.display if (part := store.lookup(given)) else given
+    return next((kind for kind in store.manifest.kinds if kind.lower() == name.lower()), name)
 
 
 def _listed(value: str) -> list[str]:
@@ -76,6 +80,7 @@ def _of_one_system(store: Store, name: str, operator: str, value: str) -> Number
         system == LOINC
         and name in (*LOINC_COLUMNS, "SCALE_TYP")
         and value[:3].rstrip("123456789") == "LP"
+        and not (name == "SCALE_TYP" and store.lookup(value))
     ):
         raise UnsupportedError(f"Filter LOINC's {name} by the part's name, not by {value}.")
     return None

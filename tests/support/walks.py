@@ -168,7 +168,7 @@ def walks_of(guide, count, profiles=None):
 _BEYOND_A_GRAMMAR = {
     "an invariant": r"^Rule ",
     "a rule that R4 gives in prose": (
-        r"^(BUNDLE|Bundle|SD|SM|CODESYSTEM|VALUESET|CONCEPTMAP|Questionnaire|MEASURE|Measure)_"
+        r"^(BUNDLE|Validation_BUNDLE|Bundle|SD|SM|CODESYSTEM|VALUESET|CONCEPTMAP|Questionnaire|MEASURE|Measure)_"
         r"|^DUPLICATE_ID|_ATT_SIZE_|_CANONICAL_TYPE|^Reference_REF_Format2|is a supplement"
     ),
     "a slice that is told by a reference's target": r"entry:\w+: minimum required",

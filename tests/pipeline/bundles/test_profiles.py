@@ -9,7 +9,7 @@ from notecoder.profiles.narrow import DATA_ABSENT
 from notecoder.profiles.validation.validator import claims_of
 from support import EXAMPLES, commands, hl7, parsed, published, resources, shared, site
 
-NOTE = "Has asthma and left knee pain. Has gout. Denies fever.\nEXAM\nBP 120/80."
+NOTE = "Has asthma and left knee pain. Has hypertension. Denies fever.\nEXAM\nBP 120/80."
 
 
 @pytest.fixture
@@ -55,11 +55,11 @@ def test_us_core_and_a_site_profile_pass_hl7s_validator(coder_for, lexicon, tmp_
 def test_a_site_profile_limits_codes_and_marks_its_extension_absent(coder, coder_for, lexicon):
     codes, own = site.ten_problems(lexicon)
     coded = coder_for(*own).code(NOTE)
-    asthma, knee, gout, fever = zip(coded.facts[:4], resources(coded, "Condition"), strict=True)
+    asthma, knee, outside, fever = zip(coded.facts[:4], resources(coded, "Condition"), strict=True)
     for fact, resource in (asthma, knee, fever):
         assert fact.code in codes and not fact.needs_review and names(resource) == ["problem"]
         assert resource["extension"][-1] == {"url": own[1]["url"], "_valueString": DATA_ABSENT}
-    fact, resource = gout
+    fact, resource = outside
     assert (fact.code, names(resource), fact.needs_review) == (None, [], True)
     assert "does not conform to problem" in fact.review_reasons[-1] and resource["meta"]["tag"]
     assert coder.code(NOTE).facts[2].code in [each.code for each in fact.alternatives]
@@ -116,9 +116,10 @@ def test_a_patient_that_cannot_conform_is_told(coder_for):
 
 def test_a_profile_is_not_claimed_for_want_of_its_value_set(coder_for):
     coder = coder_for(shared(hl7.US_CORE_8))
-    assert names(resources(coder.code(NOTE), "DocumentReference")[0]) == [
-        "us-core-documentreference"
-    ]
+    coded = coder.code(NOTE)
+    # Its type needs a full LOINC to check. The profile for advance directives would take any type.
+    assert names(resources(coded, "DocumentReference")[0]) == []
+    assert "may not conform to us-core-documentreference" in coded.warnings[0]
     assert any("cts.nlm.nih.gov" in line for line in coder.versions()["not_enforced"])
 
 
