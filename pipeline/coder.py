@@ -30,7 +30,7 @@ from notecoder.coding.diagnosis_codes import DiagnosisCodes
 from notecoder.coding.evidence import FACT_TYPES, concept_path
 from notecoder.coding.facts import Fact, SetAside
 from notecoder.coding.fill import Question, fill
-from notecoder.coding.link import link
+from notecoder.coding.link import in_place_of, link
 from notecoder.coding.merge import merge
 from notecoder.coding.named_codes import NamedCodes
 from notecoder.coding.profile_bindings import ProfileBindings
@@ -121,9 +121,13 @@ class Coder:
             found = [(fact_of(draft, note, identity), draft.resource) for draft in drafts]
             resources = resources_of(note, identity, found, self._agent, self._codes)
         with _timed(seconds, "check"):
-            doubts = Conformer(self._profiles).conform(resources)
+            conformer = Conformer(self._profiles)
+            doubts = conformer.conform(resources)
             resources |= {url: for_review(resources[url]) for url in doubts}
             facts = tuple(_doubted(fact, doubts.pop(fact.reference, [])) for fact, _ in found)
+            of_others = [
+                f"{resources[url]['resourceType']}: {d}" for url in doubts for d in doubts[url]
+            ]
         with _timed(seconds, "assemble"):
             bundle = bundle_of(resources, identity)
             bundle_json = simplejson.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
@@ -133,17 +137,16 @@ class Coder:
             set_aside=tuple(sorted(aside, key=lambda mention: mention.start)),
             bundle_json=bundle_json,
             seconds=seconds,
-            warnings=tuple(
-                f"{resources[url]['resourceType']}: {each}"
-                for url in doubts
-                for each in doubts[url]
-            ),
+            warnings=tuple(dict.fromkeys((*of_others, *conformer.warnings))),
         )
 
     def _link(self, mention: Mention, resource_type: str) -> ShortList:
         within = partial(link, mention, self._lexicon, self._bound)
         path = concept_path(mention, resource_type)
-        return self._profile_bindings.short_list(resource_type, path, within)
+        short_list = self._profile_bindings.short_list(resource_type, path, within)
+        if mention.kind not in self._bound:
+            return short_list
+        return in_place_of(link(mention, self._lexicon, {}, lambda whole: whole), short_list)
 
     def versions(self) -> dict[str, object]:
         """What this coder codes with, as `report.json` gives it."""

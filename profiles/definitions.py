@@ -130,14 +130,18 @@ class Definitions:
 
     def _by_key(self, element: Element) -> dict[str, list[Typed]]:
         if reference := element.fields.get("contentReference"):
-            if element.children:
-                return {element.name: [Typed(element, "BackboneElement")]}
             first, *names = reference.partition("#")[2].split(".")
             target = self.of_type(first).root
             for name in names:
                 target = target.children[name.partition(":")[0]]
-            joined = Element(merged(target.fields, element.fields), target.children)
-            return {element.name: [Typed(joined, "BackboneElement", target)]}
+            joined = Element(
+                merged(target.fields, element.fields), target.children | element.children
+            )
+            return {
+                element.name: [
+                    Typed(joined, "BackboneElement", None if element.children else target)
+                ]
+            }
         keys: dict[str, list[Typed]] = {}
         for kind in element.types:
             one = element.changed(type=[kind])
@@ -223,9 +227,12 @@ class Definitions:
             )
         if base.type != resource["type"]:
             raise DifferentialError(f"it is for {resource['type']}, and its base for {base.type}")
-        return derive(
+        root = derive(
             base.root, resource.get("differential", {}).get("element", ()), self._children_of
         )
+        if base.type == "Extension" and "fixed" not in (url := root.children["url"]).fields:
+            root.children["url"] = url.changed(fixed=resource["url"])
+        return root
 
 
 def least_of(element: Element) -> int:

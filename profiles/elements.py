@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from notecoder.profiles.grammar import Json
+from notecoder.profiles.r4 import BASE_URL
 
 #: ElementDefinition's own choice elements. Each is kept under its stem, whatever its type.
 _TYPED_FIELDS = ("fixed", "pattern", "minValue", "maxValue")
@@ -63,6 +64,21 @@ class Element:
         binding = self.fields.get("binding", {})
         return binding.get("valueSet") if binding.get("strength") in strengths else None
 
+    @property
+    def widest_value_set(self) -> str | None:
+        """A binding that is not required may still name a value set that codes must be in."""
+        return _extension(self.fields.get("binding", {}), "elementdefinition-maxValueSet")
+
+    @property
+    def regex(self) -> str | None:
+        return next(
+            filter(None, (_extension(each, "regex") for each in (self.fields, *self.types))), None
+        )
+
+    @property
+    def aggregations(self) -> set[str]:
+        return {mode for kind in self.types for mode in kind.get("aggregation", ())}
+
     def key_for(self, type_name: str) -> str:
         return self.stem + type_name[0].upper() + type_name[1:] if self.is_choice else self.name
 
@@ -90,6 +106,12 @@ class Step(NamedTuple):
     name: str
     #: A slice's name, then those of its reslices.
     slices: tuple[str, ...]
+
+
+def _extension(holder: Json, name: str) -> str | None:
+    named = (each for each in holder.get("extension", ()) if each.get("url") == BASE_URL + name)
+    values = (value for each in named for key, value in each.items() if key.startswith("value"))
+    return next((each for each in values if isinstance(each, str)), None)
 
 
 def slice_id(sliced_id: str, name: str) -> str:

@@ -17,6 +17,8 @@ _FHIR = "{http://hl7.org/fhir}"
 def resource_of_xml(file: File) -> Json:
     try:
         return _resource(parsed(file))
+    except LookupError as error:
+        raise NotecoderError(f"{file.place}: {error}.") from None
     except (InvalidOperation, ValueError, RecursionError):
         raise NotecoderError(
             f"{file.place}: a number is not one, or the XML nests too deep."
@@ -37,7 +39,9 @@ def _object(tag: Tag, typed: Typed) -> Json:
         for key, options in base_definitions().keys(child).items()
     }
     value: Json = {name: tag.attrib[name] for name in ("id", "url") if name in tag.attrib}
-    for inner in (each for each in tag if each.tag in keys):
+    for inner in (each for each in tag if each.tag.startswith(_FHIR)):
+        if inner.tag not in keys:
+            raise LookupError(f"{typed.element.id} has no element {inner.tag.removeprefix(_FHIR)}")
         key, child, own = keys[inner.tag]
         if (item := _value(inner, own)) is not None:
             value[key] = [*value.get(key, ()), item] if child.repeats else item
@@ -51,5 +55,7 @@ def _value(tag: Tag, typed: Typed) -> Json:
         return _object(tag, typed)
     text, form = tag.get("value"), primitive(typed.type)
     if text is None or not isinstance(form, Pattern):
+        if text not in (None, "true", "false"):
+            raise LookupError(f"{typed.element.id} must be true or false")
         return text and text == "true"
     return text if form.kind == "string" else int(text) if form.bounds else Decimal(text)

@@ -23,6 +23,12 @@ def gaps_of(definitions: Definitions, typed: Typed) -> Iterator[Gap]:
     rules = fields.get("constraint", ())
     yield from (Gap(None, rule["key"]) for rule in rules if rule.get("severity") == "error")
     yield from (Gap(element.id, f"its {name}") for key, name in _LIMITS.items() if key in fields)
+    others = {"its regex": element.regex, "where its target is": element.aggregations}
+    yield from (Gap(element.id, what) for what, given in others.items() if given)
+    if url := element.widest_value_set:
+        yield Gap(
+            element.id, f"its widest value set, {url}", bool(definitions.value_sets.codings(url))
+        )
     if typed.lacking:
         yield Gap(element.id, f"the profile {typed.lacking} is not loaded", False)
     for url in typed.targets if typed.type == "Reference" else ():

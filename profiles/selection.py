@@ -20,6 +20,7 @@ from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.validation.findings import Verdict
 
 _PACKAGE = re.compile(rf"(?P<name>{NAME})(?:[@#](?P<version>{VERSION}))?")
+_OF_SHAPE = (Verdict.STRUCTURE, Verdict.OUTSIDE)
 
 
 class Selection:
@@ -212,11 +213,20 @@ def _with_entries(place: Place) -> Iterator[Place]:
 
 def _check_shapes(package: Package, name: str) -> None:
     """A slip in a profile that was written by hand would otherwise drop a rule without a word."""
+    for fault in package.faults:
+        raise NotecoderError(fault)
     for at, entry in enumerate(package.library.entries):
+        if len(package.library.positions(entry.resource_type, entry.url)) > 1:
+            raise NotecoderError(f"{name}: holds two definitions of {entry.url}.")
         if entry.resource_type == r4.STRUCTURE:
             issues = Validator(base_definitions(), invariants=False).issues(
                 Place.of(package.library.read(at))
             )
             for issue in issues:
-                if issue.is_error and issue.finding.verdict in (Verdict.STRUCTURE, Verdict.OUTSIDE):
-                    raise NotecoderError(f"{name}: {issue.path}: {issue.finding.message}")
+                verdict, in_rules = issue.finding.verdict, ".differential." in issue.path
+                if issue.is_error and (
+                    verdict in _OF_SHAPE or (verdict is Verdict.CARDINALITY and in_rules)
+                ):
+                    raise NotecoderError(
+                        f"{name}: {entry.url}: {issue.path}: {issue.finding.message}"
+                    )

@@ -20,7 +20,7 @@ class CodedNote(BaseModel, frozen=True, hide_input_in_errors=True):
     bundle_json: str = Field(repr=False)
     #: Time spent in each step.
     seconds: dict[str, float]
-    #: Why a resource that is no fact, such as the Patient, does not conform to its profile.
+    #: Why a Patient or the like claims no profile, or a fact only a general one.
     warnings: tuple[str, ...] = ()
 
     @cached_property

@@ -30,11 +30,15 @@ class _Attempt(NamedTuple):
     loose_bindings: int = 0
     #: Whether it breaks no rule, but some could not be tested.
     is_only_unsure: bool = False
+    #: Whether its grammar takes the resource, and only an invariant fails.
+    is_of_its_kind: bool = False
 
 
 class Conformer:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
+        #: Why a resource claims a more general profile than the one that it is of a kind with.
+        self.warnings: list[str] = []
 
     def conform(self, resources: dict[str, Json]) -> dict[str, list[str]]:
         """Replaces resources, each after those that it refers to. Gives the doubts, by URL."""
@@ -57,6 +61,11 @@ class Conformer:
             attempts += tried
             # One that may well fit must not give way to an equal that fits only loosely.
             if any(not each.doubts for each in tried):
+                self.warnings += [
+                    f"{place.path}: {e.doubts[0]}"
+                    for e in attempts[: -len(tried)]
+                    if e.is_of_its_kind
+                ]
                 likely = (each for each in tried if not each.doubts or each.is_only_unsure)
                 return min(likely, key=lambda each: (each.loose_bindings, len(each.doubts)))
         if fitting := [each for each in attempts if each.resource]:
@@ -75,7 +84,7 @@ class Conformer:
         )
 
     def _fitted(self, place: Place, profile: Structure) -> _Attempt:
-        causes = []
+        causes, errors = [], []
         for variant in _variants(place.resource):
             meta = variant.get("meta", {}) | {"profile": [profile.url]}
             try:
@@ -99,7 +108,9 @@ class Conformer:
             if not errors:
                 told = [f"{profile.name} has no place for its {key}" for key in left_out]
                 return _Attempt(profile, resource, told, loose)
-        return _Attempt(profile, None, [f"it does not conform to {profile.name}: {causes[0]}"])
+        doubt = f"it does not conform to {profile.name}: {causes[0]}"
+        by_invariant = {each.finding.verdict for each in errors} == {Verdict.INVARIANT}
+        return _Attempt(profile, None, [doubt], is_of_its_kind=by_invariant)
 
     def _completed(self, resource: Json, profile: Structure) -> tuple[Json, list[str]]:
         """The resource as the profile's grammar writes it, and the details that it lost."""

@@ -4,13 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from notecoder.coding.candidates import Candidate, ShortList
-from notecoder.coding.link_phrases import link_phrase
+from notecoder.coding.link_phrases import SITE_WORDS, link_phrase
 from notecoder.coding.link_tests import link_test
 from notecoder.finding.context import Certainty
 from notecoder.finding.lexicon import DRUG_NAME_TYPES, DRUG_PRODUCT_TYPES, Lexicon
 from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.word_classes import PROBLEM_HEADS, PROCEDURE_HEADS
 from notecoder.terminologies.value_set import ValueSet
 from notecoder.terminologies.words import meaning
+
+_NOT_ITS_OWN = "the value set lacks the code that fits best"
 
 
 def link(
@@ -44,6 +47,24 @@ def link(
         case Kind.VACCINE:
             # CVX codes name products. A near one would claim a formulation that the note doesn't.
             return _exactly(readings, allowed(lexicon.vaccines), ("vaccine",))
+
+
+def in_place_of(free: ShortList, bound: ShortList) -> ShortList:
+    """The short list within a value set, given the one that the mention would have without it."""
+    if not free.candidates or bound.value_set.store is not free.value_set.store:
+        return bound
+    best, kept = free.candidates[0], []
+    for each in bound.candidates:
+        beyond = each.lost - best.lost
+        # A site narrows "pain", but makes "hypertension" another disease.
+        if not beyond & SITE_WORDS or meaning(each.match.term) & (PROBLEM_HEADS | PROCEDURE_HEADS):
+            is_as_good = each.match.row == best.match.row or each.prior >= best.prior
+            kept.append(each if is_as_good else replace(each, doubt=each.doubt or _NOT_ITS_OWN))
+    rows = {each.match.row for each in kept}
+    outside = tuple(each.match for each in free.candidates if each.match.row not in rows)
+    return ShortList(
+        bound.value_set, tuple(kept), bound.settled and bool(kept), outside + bound.similar
+    )
 
 
 def _exactly(names: tuple[str, ...], value_set: ValueSet, kinds: tuple[str, ...]) -> ShortList:

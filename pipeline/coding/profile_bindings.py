@@ -1,12 +1,12 @@
 """The value sets that the user's profiles bind each resource type's concept to."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from notecoder.coding.candidates import ShortList
+from notecoder.coding.link import in_place_of
 from notecoder.profiles.definitions import Structure
 from notecoder.profiles.discriminators import Step, elements_at
 from notecoder.profiles.selection import Selection
@@ -26,11 +26,7 @@ class ProfileBindings:
         """A required binding is a limit. An extensible one holds where it has a code as good."""
         free = link(lambda value_set: value_set)
         if urls := self._urls(resource_type, path, "required"):
-            bound = link(partial(self._within, urls))
-            rows = {each.match.row for each in bound.candidates}
-            outside = tuple(each.match for each in free.candidates if each.match.row not in rows)
-            same_store = bound.value_set.store is free.value_set.store
-            return replace(bound, similar=outside * same_store + bound.similar)
+            return in_place_of(free, link(partial(self._within, urls)))
         urls = self._urls(resource_type, path, "required", "extensible")
         if urls and free.candidates and not self._are_members(urls, free):
             bound = link(partial(self._within, urls))

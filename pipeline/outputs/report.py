@@ -36,7 +36,7 @@ class Report(BaseModel):
     earlier_bundles: list[str] = []
     #: By note: mentions that state no fact about the patient.
     set_aside: dict[str, list[SetAside]] = {}
-    #: Why a Patient or the like conforms to no profile, with the number of such notes.
+    #: Each warning of the coded notes, with the number of notes that have it.
     warnings: dict[str, int] = {}
     versions: dict[str, Any] = {}
     seconds: dict[str, float] = {}

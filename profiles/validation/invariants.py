@@ -22,7 +22,7 @@ from notecoder.profiles.validation.place import Issue, Place, objects_in
 from notecoder.profiles.validation.values import compared, is_in
 from notecoder.profiles.value_sets import ValueSets
 from notecoder.terminologies.files import write_whole
-from notecoder.terminologies.validation.findings import ERROR, INFORMATION, Verdict
+from notecoder.terminologies.validation.findings import ERROR, WARNING, Verdict
 
 #: Whether the resource at a place conforms to the profile with a URL. None if that is not loaded.
 Conforms = Callable[[Place, str], bool | None]
@@ -120,7 +120,7 @@ class Invariants:
                 yield place.issue(
                     Verdict.UNTESTED,
                     f"Not checked: {key} cannot be evaluated here.",
-                    INFORMATION,
+                    WARNING,
                 )
             else:
                 if not holds:

@@ -19,6 +19,9 @@ def reference_issues(
         yield place.issue(Verdict.REFERENCE, "No entry of the Bundle has this URN.", WARNING)
     if re.search(r"\s", text.partition("?")[0]):
         yield place.issue(Verdict.REFERENCE, "A reference cannot hold white space.")
+    modes = {"contained"} if text.startswith("#") else {"referenced", *["bundled"] * bool(target)}
+    if text and (wanted := typed.element.aggregations) and not wanted & modes:
+        yield place.issue(Verdict.REFERENCE, f"Its target must be {' or '.join(sorted(wanted))}.")
     restful = RESTFUL.fullmatch(text)
     named = target.resource.get("resourceType") if target else restful and restful["type"]
     given = [each for each in (named, reference.get("type")) if each in r4.resource_types()]

@@ -22,7 +22,12 @@ from notecoder.profiles.validation.keys import Item, items_of, unknown_key
 from notecoder.profiles.validation.place import Issue, Place
 from notecoder.profiles.validation.references import reference_issues
 from notecoder.profiles.validation.slicing import Slicer
-from notecoder.profiles.validation.values import binding_issues, format_fault, value_issues
+from notecoder.profiles.validation.values import (
+    binding_issues,
+    format_fault,
+    regex_issues,
+    value_issues,
+)
 from notecoder.terminologies.validation.findings import INFORMATION, WARNING, Verdict
 
 
@@ -52,6 +57,9 @@ class Validator:
         for at, url in enumerate(claims_of(resource)):
             if profile := self.definitions.find(url):
                 profiles.append(profile)
+                if url not in (profile.url, profile.canonical):
+                    message = f"Checked against {profile.canonical}, not the version claimed."
+                    found.append(place.issue(Verdict.WRONG_VERSION, message, INFORMATION))
             else:
                 message = f"The profile {url} is not loaded."
                 found.append(
@@ -166,7 +174,7 @@ class Validator:
             least = 0 if part in undecided else part.least
             if least <= len(own) < part.least:
                 message = f"Not checked: whether there is an item of {part.id} cannot be told."
-                yield parent.issue(Verdict.UNTESTED, message, INFORMATION)
+                yield parent.issue(Verdict.UNTESTED, message, WARNING)
             yield from _count_issues(len(own), least, part, parent, Verdict.SLICE)
             if part.slices:
                 yield from self._slices(
@@ -218,6 +226,9 @@ class Validator:
             yield place.issue(
                 Verdict.VALUE, f"{typed.element.id} is fixed, so it takes no extensions."
             )
+        if value is None and (own := typed.element.children.get("value")) and own.least:
+            yield place.issue(Verdict.CARDINALITY, f"{typed.element.id} needs a value.")
+        yield from regex_issues(value, typed.element, place)
         yield from self._object(extras or {}, typed, place)
         yield from self._invariants(extras if value is None else value, typed, place)
         yield from value_issues(value, typed, place)

@@ -7,14 +7,16 @@ from decimal import Decimal
 from notecoder.profiles.accept import accepts, same
 from notecoder.profiles.definitions import Typed
 from notecoder.profiles.discriminators import holds_pattern
+from notecoder.profiles.elements import Element
 from notecoder.profiles.grammar import Grammar, Json
 from notecoder.profiles.primitives import primitive
 from notecoder.profiles.validation.narrative import narrative_fault
 from notecoder.profiles.validation.place import Issue, Place, objects_in
 from notecoder.profiles.value_sets import ValueSets
-from notecoder.terminologies.validation.findings import INFORMATION, Verdict
+from notecoder.terminologies.validation.findings import INFORMATION, WARNING, Verdict
 
 MAX_STRING = 1024 * 1024
+_REGEX_SECONDS = 1
 _URIS = ("uri", "url", "canonical")
 _URNS = {"urn:oid:": "oid", "urn:uuid:": "uuid"}
 
@@ -46,8 +48,30 @@ def value_issues(value: Json, typed: Typed, place: Place) -> Iterator[Issue]:
     if is_uri and not re.match(r"[A-Za-z][\w+.-]*:", str(value.get("value", "urn:"))):
         yield place.issue(Verdict.VALUE, "An identifier of this system must be a whole URI.")
     for key, sign, word in (("minValue", -1, "least"), ("maxValue", 1, "most")):
-        if key in fields and compared(value, fields[key]) == sign:
+        if key not in fields or value is None:
+            continue
+        if (order := compared(value, fields[key])) is None:
+            yield place.issue(
+                Verdict.UNTESTED,
+                f"Not checked: the {key} of {name} is of another unit or type.",
+                WARNING,
+            )
+        elif order == sign:
             yield place.issue(Verdict.VALUE, f"{name} must be at {word} {fields[key]}.")
+
+
+def regex_issues(value: Json, element: Element, place: Place) -> Iterator[Issue]:
+    if not (element.regex and isinstance(value, str)):
+        return
+    import regex  # unlike re, it can give up on a pattern that would run for hours
+
+    try:
+        if not regex.fullmatch(element.regex, value, timeout=_REGEX_SECONDS):
+            yield place.issue(Verdict.VALUE, f"{element.id} must match {element.regex}.")
+    except (regex.error, TimeoutError):
+        yield place.issue(
+            Verdict.UNTESTED, f"Not checked: the regex of {element.id} fails.", WARNING
+        )
 
 
 def compared(value: Json, limit: Json) -> int | None:
@@ -77,6 +101,10 @@ def is_in(value_sets: ValueSets, url: str, value: Json) -> bool | None:
     return True if True in answers else None if None in answers else False
 
 
+def _has_code(value: Json) -> bool:
+    return isinstance(value, str) or bool({"coding", "code"} & set(value or ()))
+
+
 def binding_issues(
     value_sets: ValueSets, value: Json, typed: Typed, place: Place
 ) -> Iterator[Issue]:
@@ -84,12 +112,14 @@ def binding_issues(
     bindable = (
         typed.type in ("code", "string", "uri", "CodeableConcept") or "code" in element.children
     )
+    widest = element.widest_value_set if bindable and _has_code(value) else None
+    if widest and is_in(value_sets, widest, value) is False:
+        yield place.issue(Verdict.OUTSIDE, f"A code of the value set {widest} is required.")
     if not bindable or not (url := element.bound_to("required", "extensible")):
         return
     required = bool(element.bound_to("required"))
-    has_code = isinstance(value, str) or bool({"coding", "code"} & set(value or ()))
     # A value[x] that is bound for its coded types may also be free text, or a number with a unit.
-    if (element.is_choice and typed.type == "string") or not (required or has_code):
+    if (element.is_choice and typed.type == "string") or not (required or _has_code(value)):
         return
     answer, url = is_in(value_sets, url, value), url.partition("|")[0]
     if answer is False and required:
@@ -103,7 +133,7 @@ def binding_issues(
         yield place.issue(Verdict.UNDECIDED, f"The value set {url} is not loaded.", INFORMATION)
     elif answer is None and required and value_sets.members(url) is None:
         message = f"Not checked: the value set {url}, or what it is built on, is not loaded."
-        yield place.issue(Verdict.UNTESTED, message, INFORMATION)
+        yield place.issue(Verdict.UNTESTED, message, WARNING)
     elif answer is None and required:
         message = f"Not checked: no loaded release lists all the codes of {url}."
         yield place.issue(Verdict.NOT_CHECKED, message, INFORMATION)

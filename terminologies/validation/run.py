@@ -180,14 +180,14 @@ class Validation:
             yield Report(Finding(Verdict.UNREADABLE, ERROR, cause, None), batch.place, line, path)
 
     def _of_resource(self, examined: Examined, place: str) -> Iterator[Report]:
-        let_be = Verdict.NO_DEFINITION if self._loaded_only else None
-        findings = [(path, each) for path, each in examined.findings if each.verdict is not let_be]
+        let_be = (Verdict.NO_DEFINITION, Verdict.UNTESTED) if self._loaded_only else ()
+        findings = [(path, each) for path, each in examined.findings if each.verdict not in let_be]
         serious = [each.verdict for _, each in findings if each.severity != INFORMATION]
         self.tally.resources += 1
         self.tally.flagged_resources += bool(serious)
         self.tally.verdicts.update(serious)
         for path, finding in findings:
-            if finding.severity == INFORMATION:
+            if finding.severity == INFORMATION or finding.verdict is Verdict.UNTESTED:
                 self._repeated[finding] += 1
             else:
                 yield Report(finding, place, examined.line, path)

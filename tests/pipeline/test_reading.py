@@ -253,6 +253,7 @@ CASES = {
     "Three views of the left knee were obtained.": [
         "Procedure completed: Radiologic examination of knee"
     ],
+    "Has heat stroke.": ["Condition active: 'heat stroke'?"],
     # Tests, and what only looks like one.
     "PLAN\nOrder a hepatitis B antibody.": ["ServiceRequest active: 'hepatitis b antibody'?"],
     "Her HIV test done today was negative.": ["Observation final: 'hiv test'?"],

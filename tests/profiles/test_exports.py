@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
 from notecoder.profiles.accept import accepts
 from notecoder.profiles.grammar import Array, Fixed, Grammar, Member, Mixed, Object, Pattern
@@ -88,4 +89,5 @@ def test_the_command_prints_a_grammar_and_what_it_leaves_out(new_home, form, sta
     result = commands.run(new_home, "grammar", "Condition", "--format", form)
     assert result.exit_code == 0 and result.stdout.startswith(start)
     assert "clinicalStatus" in result.stdout and "con-5" in result.stderr
-    assert form != "json-schema" or "Condition" in json.loads(result.stdout)["$defs"]
+    if form == "json-schema":
+        Draft202012Validator.check_schema(json.loads(result.stdout))

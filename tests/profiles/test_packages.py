@@ -145,6 +145,29 @@ def test_every_form_of_a_profile_is_read(new_home, tmp_path, user, patient):
             "derives from itself",
         ),
         (site.structure("a", "Patient", fhirVersion="5.0.0"), "for FHIR 5.0.0, not R4"),
+        (
+            site.structure("a", "Patient", {"id": "Patient.name", "max": "n"}),
+            "Patient.name: its max",
+        ),
+        (
+            site.structure("a", "Patient", {"id": "Patient.name", "patternString": "a"}),
+            "not for its type",
+        ),
+        (
+            site.structure("a", "Patient", {"id": "Patient.name", "type": [{"code": "String"}]}),
+            "no type String",
+        ),
+        (
+            site.structure("a", "Patient", {"id": "Patient.name", "path": "Patient.gender"}),
+            "does not agree",
+        ),
+        (site.structure("a", "Patient", {"id": "Observation.name"}), "no path of Patient"),
+        (
+            site.structure(
+                "a", "Patient", {"id": "Patient.gender", "binding": {"valueSet": "a:b"}}
+            ),
+            "strength",
+        ),
         (NAMED, "born is not loaded"),
         ({"resourceType": "Patient"}, "holds no FHIR definitions"),
     ],
@@ -154,3 +177,11 @@ def test_a_faulty_profile_is_refused_with_its_cause(new_home, tmp_path, patient,
         new_home, "validate", patient, "--profile", site.saved(tmp_path / "p", profile)
     )
     assert result.exit_code == 2 and cause in result.stderr
+
+
+@pytest.mark.parametrize("slip", ['<Min value="1"/>', '<fixedBoolean value="True"/>', "<min"])
+def test_a_slip_in_xml_drops_no_rule(new_home, tmp_path, patient, slip):
+    folder = site.saved(tmp_path / "p", site.structure("other", "Patient"))
+    (folder / "a.xml").write_text(XML.replace('<min value="1"/>', slip))
+    result = commands.run(new_home, "validate", patient, "--profile", folder)
+    assert result.exit_code == 2 and "a.xml" in result.stderr

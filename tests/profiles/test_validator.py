@@ -4,10 +4,12 @@ import json
 import pytest
 
 from notecoder.profiles.accept import accepts
+from notecoder.profiles.narrow import DATA_ABSENT
 from notecoder.profiles.selection import Selection
 from support import commands, site
 
 ISBN, MRN = ({"system": f"{site.BASE}/{name}", "value": "1"} for name in ("isbn", "mrn"))
+DIGITS = {"url": "http://hl7.org/fhir/StructureDefinition/regex", "valueString": "[0-9]+"}
 PATIENT = {"resourceType": "Patient", "identifier": [MRN], "birthDate": "2000"}
 BY_SYSTEM = {"discriminator": [{"type": "value", "path": "system"}], "rules": "open"}
 CONDITION = {
@@ -95,6 +97,20 @@ def found(selection, resource):
             "wrong-value",
             False,
         ),
+        (
+            [{"id": "Patient.identifier.value", "extension": [DIGITS]}],
+            {"identifier": [MRN | {"value": "a"}]},
+            "identifier[0].value",
+            "wrong-value",
+            False,
+        ),
+        (
+            [{"id": "Patient.birthDate.value", "min": 1}],
+            {"birthDate": None, "_birthDate": DATA_ABSENT},
+            "birthDate",
+            "cardinality",
+            True,
+        ),
         ([], {"gender": "x"}, "gender", "outside-value-set", True),
         ([], {"birthDate": "2021-02-30"}, "birthDate", "structure", True),
         ([], {"name": [{"given": [None]}]}, "name[0].given[0]", "structure", True),
@@ -135,8 +151,9 @@ def test_each_rule_is_held_by_the_validator_and_where_it_can_be_by_the_grammar(
     selection = select(site.structure("own", "Patient", *elements))
     grammar = selection.compiler.grammar(selection.singles[0])
     assert found(selection, PATIENT) == [] and accepts(grammar, PATIENT)
-    assert set(found(selection, PATIENT | change)) == {(f"Patient.{path}", verdict)}
-    assert accepts(grammar, PATIENT | change) != in_grammar
+    changed = {key: value for key, value in (PATIENT | change).items() if value is not None}
+    assert set(found(selection, changed)) == {(f"Patient.{path}", verdict)}
+    assert accepts(grammar, changed) != in_grammar
 
 
 def test_a_target_in_the_bundle_must_exist_and_conform(select):
@@ -156,6 +173,20 @@ def test_a_target_in_the_bundle_must_exist_and_conform(select):
     assert ("Bundle.entry[1].resource.subject", "reference") in found(selection, bundle)
     del bundle["entry"][0]
     assert found(selection, bundle) == [("Bundle.entry[0].resource.subject", "reference")]
+
+
+def test_a_profile_can_constrain_below_a_content_reference(select):
+    selection = select(
+        site.structure("own", "Questionnaire", {"id": "Questionnaire.item.item.text", "min": 1})
+    )
+    inner = {"linkId": "b", "type": "string"}
+    for item, faults in ((inner, 1), (inner | {"text": "c"}, 0)):
+        form = {
+            "resourceType": "Questionnaire",
+            "status": "draft",
+            "item": [{"linkId": "a", "type": "group", "item": [item]}],
+        }
+        assert len(found(selection, form)) == faults
 
 
 def test_recursion_is_checked_at_any_depth(select):

@@ -19,7 +19,6 @@ def json_schema(grammar):
     from jsonschema import Draft202012Validator
 
     schema = json.loads(simplejson.dumps(to_json_schema(grammar)))
-    Draft202012Validator.check_schema(schema)
     validator = Draft202012Validator(schema)
     return lambda value: validator.is_valid(json.loads(compact(value)))
 

@@ -102,6 +102,27 @@ def test_nothing_is_invented_or_lost_to_fit_a_profile(coder_for, element, claime
     assert resource["verificationStatus"]["coding"][0]["code"] == "refuted"
 
 
+def test_a_broader_member_is_for_review_and_another_disease_is_not_taken(coder, coder_for, lexicon):
+    _, (value_set, _, _) = site.ten_problems(lexicon)
+    codes = [fact.code for fact in coder.code("Has hypertension. Has pain.").facts]
+    value_set["compose"]["include"][0]["concept"] = [{"code": each} for each in codes]
+    bound = {
+        "id": "Condition.code",
+        "binding": {"strength": "required", "valueSet": value_set["url"]},
+    }
+    facts = (
+        coder_for(value_set, site.structure("own", "Condition", bound))
+        .code("Has pulmonary hypertension. Has knee pain.")
+        .facts
+    )
+    assert [(each.code, each.needs_review) for each in facts] == [(None, True), (codes[1], True)]
+
+
+def test_a_vital_sign_with_no_date_says_which_profile_it_misses(coder_for):
+    coded = coder_for(shared(hl7.US_CORE)).code("BP 120/80.")
+    assert "us-core-blood-pressure" in coded.warnings[0] and "vs-1" in coded.warnings[0]
+
+
 def test_a_retry_leaves_out_the_suggested_code(coder_for):
     one_coding = site.structure("own", "Condition", {"id": "Condition.code.coding", "max": "1"})
     [resource] = resources(coder_for(one_coding).code("Has asthma."), "Condition")
