@@ -1,6 +1,5 @@
 """Published examples, and two random changes to each."""
 
-import os
 import time
 from collections import Counter, defaultdict
 from functools import cache
@@ -73,9 +72,8 @@ def run_validator(scratch):
 
 
 def run_exports(scratch):
-    """Each example that HL7's validator accepts, and each change to it, under its first profile."""
-    for engine in os.environ.get("ENGINES", ",".join(engines.ENGINES)).split(","):
-        load = engines.ENGINES[engine]
+    """Each example, and each change to it, under its first profile."""
+    for engine, load in engines.ENGINES.items():
         count, loaded, differing, started = 0, 0, defaultdict(list), time.perf_counter()
         for guide, cases in (_cases(name, scratch) for name in published.GUIDES):
             groups = defaultdict(list, {(profile, False): [] for profile in guide.profiles()})

@@ -1,5 +1,7 @@
 """Writes a grammar as a JSON Schema of draft 2020-12."""
 
+from typing import NamedTuple
+
 from notecoder.profiles.export.names import rule_names
 from notecoder.profiles.grammar import (
     Array,
@@ -18,16 +20,23 @@ from notecoder.profiles.grammar import (
 )
 
 
+class _Names(NamedTuple):
+    grammar: Grammar
+    of_rule: dict[str, str]
+
+
 def to_json_schema(grammar: Grammar) -> Json:
-    names = rule_names(grammar)
+    names = _Names(grammar, rule_names(grammar))
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **_schema(grammar.start, names),
-        "$defs": {name: _schema(grammar.rules[rule], names) for rule, name in names.items()},
+        "$defs": {
+            name: _schema(grammar.rules[rule], names) for rule, name in names.of_rule.items()
+        },
     }
 
 
-def _schema(node: Node, names: dict[str, str]) -> Json:
+def _schema(node: Node, names: _Names) -> Json:
     match node:
         case Fixed():
             return {"const": node.value}
@@ -43,7 +52,7 @@ def _schema(node: Node, names: dict[str, str]) -> Json:
         case Object():
             return _object(node, names)
         case Rule():
-            return {"$ref": f"#/$defs/{names[node.name]}"}
+            return {"$ref": f"#/$defs/{names.of_rule[node.name]}"}
         case Slot():
             return _schema(node.otherwise or Choice(()), names)
 
@@ -57,14 +66,42 @@ def _pattern(node: Pattern) -> Json:
     return {"type": "string", "pattern": f"^(?:{node.regex})$", **excluded}
 
 
-def _choice(node: Choice, names: dict[str, str]) -> Json:
+def _choice(node: Choice, names: _Names) -> Json:
     values = [option.value for option in node.options if isinstance(option, Fixed)]
     if len(values) == len(node.options):
         return {"enum": values} if values else {"not": {}}
-    return {"anyOf": [_schema(option, names) for option in node.options]}
+    schemas = [_schema(option, names) for option in node.options]
+    tags = [_tag_of(names.grammar.resolve(option)) for option in node.options]
+    marks = list(filter(None, tags))
+    if len(set(marks)) < len(tags) or len({key for key, _ in marks}) > 1:
+        return {"anyOf": schemas}
+    # A validator would try every option at every depth, which takes hours for a Bundle.
+    key = marks[0][0]
+    cases = [
+        {"if": {"properties": {key: {"const": tag}}}, "then": each}
+        for (_, tag), each in zip(marks, schemas, strict=True)
+    ]
+    return {
+        "type": "object",
+        "required": [key],
+        "properties": {key: {"enum": [tag for _, tag in marks]}},
+        "allOf": cases,
+    }
 
 
-def _array(node: Array | Mixed, names: dict[str, str]) -> Json:
+def _tag_of(node: Node) -> tuple[str, str] | None:
+    """The key and the fixed text that an object must start with."""
+    if not (isinstance(node, Object) and node.members and (first := node.members[0]).required):
+        return None
+    value = first.keys.get(first.name) if len(first.keys) == 1 else None
+    return (
+        (first.name, value.value)
+        if isinstance(value, Fixed) and isinstance(value.value, str)
+        else None
+    )
+
+
+def _array(node: Array | Mixed, names: _Names) -> Json:
     """JSON Schema cannot say that slices come in order."""
     schema = {"type": "array", "minItems": node.min_items}
     schema |= {} if node.max_items is None else {"maxItems": node.max_items}
@@ -84,7 +121,7 @@ def _array(node: Array | Mixed, names: dict[str, str]) -> Json:
     )
 
 
-def _object(node: Object, names: dict[str, str]) -> Json:
+def _object(node: Object, names: _Names) -> Json:
     keys = {
         key: _schema(each, names) for member in node.members for key, each in member.keys.items()
     }

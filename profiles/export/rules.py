@@ -29,6 +29,7 @@ from notecoder.profiles.grammar import (
 
 #: No JSON holds this, so a choice with no options allows nothing.
 _NOTHING = '"\\u0001"'
+_EMPTY = ' ""'
 #: The part that an ordered array has reached, each part's count so far, and the total.
 _State = tuple[int, tuple[int, ...], int]
 
@@ -102,7 +103,7 @@ class RuleWriter(ABC):
             case Items():
                 return _listed("[]", [self.node(item) for item in node.items])
             case Object():
-                return f'"{{" {self._members(node.members)} "}}"'
+                return self.define("object", f'"{{" {self._members(node.members)} "}}"')
             case Slot():
                 return self.slot(node)
             case Rule():
@@ -130,7 +131,7 @@ class RuleWriter(ABC):
         item = self.define("item", self.node(node.item))
         most = None if node.max_items is None else node.max_items - 1
         more = [] if most == 0 else [repeated(f'("," {item})', node.min_items - 1, most)]
-        return " ".join(['"["', item, *more, '"]"'])
+        return self.define("array", " ".join(['"["', item, *more, '"]"']))
 
     def _mixed(self, node: Mixed) -> str:
         """One rule for each count of the parts so far that can still lead to a whole array."""
@@ -157,13 +158,14 @@ class RuleWriter(ABC):
             values = {
                 key: f"{self._key(key)} {self.node(node)}" for key, node in member.keys.items()
             }
-            own = either([' "," '.join(values[key] for key in form) for form in member.forms()])
+            forms = [' "," '.join(values[key] for key in form) for form in member.forms()]
+            own = either(forms) if member.required else self.define("member", " | ".join(forms))
             if member.required:
                 openings, rest = [own + rest], f' "," {own}{rest}'
             else:
-                name = self.define("member", own)
-                openings.append(name + rest)
-                rest = " " + self.define("rest", f'("," {name})?{rest}')
+                openings.append(own + rest)
+                # With no brackets or "?", for each of which llguidance uses up one of its symbols.
+                rest = " " + self.define("rest", f'"," {own}{rest} |{rest or _EMPTY}')
         return either(openings)
 
 
