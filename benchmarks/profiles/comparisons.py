@@ -83,7 +83,11 @@ def run_exports(scratch):
                 )
             for (profile, contained), own in groups.items():
                 grammar = guide.grammar(profile, contained)
-                theirs, loaded = load(grammar), loaded + 1
+                try:
+                    theirs, loaded = load(grammar), loaded + 1
+                except AssertionError as error:
+                    differing["not loaded"].append(f"{profile.name} {contained=} {error}"[:120])
+                    continue
                 for case in own:
                     count += 1
                     if theirs(case.resource) != (ours := guide.accepts(case.resource, grammar)):

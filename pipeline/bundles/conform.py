@@ -129,11 +129,15 @@ class Conformer:
 def _variants(resource: Json) -> Iterator[Json]:
     """The retries, which change nothing that the note says.
 
-    An absent value may be marked in another of its types, and a suggested code may be left out.
+    An absent value may be marked in another type or in its text, and a suggested code left out.
     """
     blanks = (DATA_ABSENT, [DATA_ABSENT])
     unmarked = {key: value for key, value in resource.items() if value not in blanks}
-    for each in (resource, unmarked) if unmarked != resource else (resource,):
+    in_text = {
+        key: [{"_text": DATA_ABSENT}] for key, value in resource.items() if value == blanks[1]
+    }
+    others = (each for each in (unmarked, resource | in_text) if each != resource)
+    for each in (resource, *others):
         yield each
         codings = each.get("code", {}).get("coding", [])
         if len(own := [coding for coding in codings if coding["system"] != ICD10CM]) < len(codings):

@@ -160,3 +160,9 @@ def test_the_command_takes_a_profile(new_home, lexicon, tmp_path):
     assert report["versions"]["profiles"][1:] == [f"{site.BASE}/StructureDefinition/problem"]
     checked = commands.run(new_home, "validate", out / "bundles", "--profile", folder)
     assert checked.exit_code == 0, checked.output
+
+
+def test_a_retry_marks_the_name_absent_as_ips_wants_it(coder_for):
+    coded = coder_for(shared(hl7.IPS)).code("Has asthma.")
+    assert names(resources(coded, "Condition")[0]) == ["Condition-uv-ips"]
+    assert resources(coded, "Patient")[0]["name"] == [{"_text": DATA_ABSENT}]
