@@ -15,7 +15,9 @@ def in_order(value: Json, element: Element | None = None) -> Json:
     if not isinstance(value, dict):
         return value
     known = {}
-    if value.get("resourceType") in r4.resource_types():
+    # An ExampleScenario's instances have an element of this name too.
+    is_element = element is not None and "resourceType" in element.children
+    if value.get("resourceType") in r4.resource_types() and not is_element:
         element = base_definitions().of_type(value["resourceType"]).root
         known["resourceType"] = value["resourceType"]
     for key, child in _keys(element).items() if element else ():

@@ -66,6 +66,16 @@ def test_hl7s_validator_agrees_on_walks_and_on_changed_examples(guide, tmp_path)
     assert sum(bool(theirs) for theirs, _ in pairs) > len(pairs) / 2
 
 
+def test_an_element_named_resource_type_keeps_its_place(guide):
+    own = guide("R4")
+    example = next(
+        each
+        for each in own.examples.values()
+        if each["resourceType"] == "ExampleScenario" and own.accepts(each)
+    )
+    assert engines.llguidance(own.grammar(own.profiles_of(example)[0], contained=False))(example)
+
+
 @pytest.mark.parametrize("engine", engines.ENGINES)
 @pytest.mark.parametrize("example", ["Observation-blood-pressure", "Patient-example"])
 def test_other_engines_agree_with_ours(guide, engine, example):
