@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 from notecoder.profiles.grammar import Json
@@ -119,10 +120,12 @@ def slice_id(sliced_id: str, name: str) -> str:
 
 
 def fields_of(definition: Json) -> dict[str, Json]:
-    return {
-        next((stem for stem in _TYPED_FIELDS if key.startswith(stem)), key): value
-        for key, value in definition.items()
-    }
+    return dict(zip(map(_stem_of, definition), definition.values(), strict=True))
+
+
+@cache
+def _stem_of(key: str) -> str:
+    return next((stem for stem in _TYPED_FIELDS if key.startswith(stem)), key)
 
 
 def merged(base: dict[str, Json], over: dict[str, Json]) -> dict[str, Json]:

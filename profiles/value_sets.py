@@ -18,9 +18,15 @@ class ValueSets:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self.members = cache(self._members)
+        self.is_loaded = cache(self._is_loaded)
+        self.has_filters = cache(self._has_filters)
         self.codings = cache(self._codings)
 
-    def is_loaded(self, url: str) -> bool:
+    def _has_filters(self, url: str) -> bool:
+        found = find_value_set(self._registry, url, _ANY_VERSION) if self.is_loaded(url) else {}
+        return any("filter" in rule for rule in found.get("compose", {}).get("include", ()))
+
+    def _is_loaded(self, url: str) -> bool:
         try:
             return bool(find_value_set(self._registry, url, _ANY_VERSION))
         except NotecoderError:

@@ -121,6 +121,9 @@ def binding_issues(
     # A value[x] that is bound for its coded types may also be free text, or a number with a unit.
     if (element.is_choice and typed.type == "string") or not (required or _has_code(value)):
         return
+    # A filter can take a second to work out, which mere advice is not worth.
+    if not required and value_sets.has_filters(url):
+        return
     answer, url = is_in(value_sets, url, value), url.partition("|")[0]
     if answer is False and required:
         yield place.issue(Verdict.OUTSIDE, f"A code of the value set {url} is required.")
