@@ -119,7 +119,7 @@ def test_resources_and_a_bad_file_among_them(tmp_path, edition_home):
     (lines := folder / "c.ndjson").write_text(
         f"oops\n\n{json.dumps({'resourceType': 'Flag', 'code': {'coding': codings[1:2]}})}\n"
     )
-    status, found, _ = outcome(edition_home, folder)
+    status, found, _ = outcome(edition_home, folder, "--codes-only")
     at = "Bundle.entry[0].resource"
     assert (status, found) == (
         2,
@@ -140,11 +140,15 @@ def test_resources_and_a_bad_file_among_them(tmp_path, edition_home):
 def test_a_value_set_that_no_code_was_tested_against_is_no_pass(tmp_path, edition_home):
     resource = {"resourceType": "Flag", "code": {"coding": [{"system": LOINC, "code": "2160-0"}]}}
     path = saved(tmp_path / "a.json", resource)
-    status, found, _ = outcome(edition_home, path, "--value-set", f"{SNOMED}?fhir_vs")
+    status, found, _ = outcome(
+        edition_home, path, "--codes-only", "--value-set", f"{SNOMED}?fhir_vs"
+    )
     assert (status, found) == (1, [("outside-value-set",)])
 
 
 def test_our_own_bundles_are_valid(tmp_path, home, coder):
     for note in EXAMPLES.glob("*.txt"):
         (tmp_path / f"{note.stem}.json").write_text(coder.code(note.read_text()).bundle_json)
-    assert outcome(home, tmp_path)[:2] == (0, [])
+    assert outcome(home, tmp_path, "--codes-only")[:2] == (0, [])
+    # Only information: media types are not listed, and AIAST is newer than R4's labels.
+    assert outcome(home, tmp_path)[:2] == (0, [("not-checked",), ("outside-value-set",)])
