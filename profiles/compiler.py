@@ -10,7 +10,14 @@ from itertools import permutations
 
 from notecoder.profiles import r4
 from notecoder.profiles.accept import accepts
-from notecoder.profiles.definitions import Definitions, Structure, Typed, base_definitions, least_of
+from notecoder.profiles.definitions import (
+    ABSTRACT_RESOURCES,
+    Definitions,
+    Structure,
+    Typed,
+    base_definitions,
+    least_of,
+)
 from notecoder.profiles.elements import Element
 from notecoder.profiles.gaps import Gap, gaps_of
 from notecoder.profiles.grammar import (
@@ -135,7 +142,7 @@ class Compiler:
 
     def _resource(self, typed: Typed) -> Node:
         assert isinstance(typed.source, Structure)
-        if typed.type in (_ANY_RESOURCE, "DomainResource"):
+        if typed.type in ABSTRACT_RESOURCES:
             but = typed.element.fields.get("other_than_types")
             return self._any_resource(but) if but else self._rule(typed.source)
         if typed.element.children == typed.source.root.children:

@@ -77,6 +77,7 @@ class Definitions:
         self.value_sets = value_sets
         self._registry = Registry([]).with_libraries([*libraries, r4.library()])
         self._structures: dict[str, Structure | None] = {}
+        self.as_extension = cache(self._as_extension)
         self._deriving: list[str] = []
         self._keys: WeakKeyDictionary[Element, dict[str, list[Typed]]] = WeakKeyDictionary()
 
@@ -127,6 +128,9 @@ class Definitions:
         joined = Element(merged(inherited, element.fields), children)
         spelt_out = bool(element.children) and structure.kind != "resource"
         return Typed(joined, structure.type, None if spelt_out else structure)
+
+    def _as_extension(self, holder: Element, extension: Structure) -> Typed:
+        return self.as_typed(Element(holder.fields), extension)
 
     def _by_key(self, element: Element) -> dict[str, list[Typed]]:
         if reference := element.fields.get("contentReference"):

@@ -207,12 +207,9 @@ def _of_manifest(file: File) -> Json:
 
 
 def _is_wanted(resource: Json, file: File) -> bool:
-    kind = str(resource.get("resourceType"))
-    if kind != r4.STRUCTURE and kind not in SHAPES:
+    if str(resource.get("resourceType")) not in SHAPES:
         return False
-    fault = None if isinstance(resource.get("url"), str) else "it has no url"
-    if kind in SHAPES:
-        fault = fault or shape_fault(resource)
+    fault = shape_fault(resource) if isinstance(resource.get("url"), str) else "it has no url"
     if not _R4.fullmatch(str(resource.get("fhirVersion", "R4"))):
         fault = f"it is for FHIR {resource['fhirVersion']}, not R4"
     if fault:

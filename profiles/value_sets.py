@@ -2,11 +2,12 @@
 
 from functools import cache
 
+from notecoder.profiles.grammar import Json
 from notecoder.terminologies import shipped
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.registry import Registry
 from notecoder.terminologies.sets.expansion import Versions, expand, find_value_set
-from notecoder.terminologies.sets.members import Members
+from notecoder.terminologies.sets.members import Members, any_known
 
 _OF_R4 = "http://hl7.org/fhir/ValueSet/"
 _ANY_VERSION = Versions(substitute=True)
@@ -17,29 +18,21 @@ MOST_LISTED = 2_000
 class ValueSets:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
+        self._definition = cache(self._find)
         self.members = cache(self._members)
-        self.is_loaded = cache(self._is_loaded)
-        self.has_filters = cache(self._has_filters)
         self.codings = cache(self._codings)
 
-    def _has_filters(self, url: str) -> bool:
-        found = find_value_set(self._registry, url, _ANY_VERSION) if self.is_loaded(url) else {}
-        return any("filter" in rule for rule in found.get("compose", {}).get("include", ()))
+    def is_loaded(self, url: str) -> bool:
+        return bool(self._definition(url))
 
-    def _is_loaded(self, url: str) -> bool:
-        try:
-            return bool(find_value_set(self._registry, url, _ANY_VERSION))
-        except NotecoderError:
-            return False
+    def has_filters(self, url: str) -> bool:
+        return any("filter" in rule for rule in self._includes(url))
 
     def systems(self, url: str) -> list[str]:
         """Those that its codes are of. Empty if that is not known."""
         if parts := self.members(url):
             return list(dict.fromkeys(part.store.release.system for part in parts))
-        definition = (
-            find_value_set(self._registry, url, _ANY_VERSION) if self.is_loaded(url) else {}
-        )
-        named = [rule.get("system") for rule in definition.get("compose", {}).get("include", ())]
+        named = [rule.get("system") for rule in self._includes(url)]
         return list(dict.fromkeys(named)) if all(named) else []
 
     def holds(self, url: str, system: str | None, code: str) -> bool | None:
@@ -47,14 +40,24 @@ class ValueSets:
         if (parts := self.members(url, system)) is None:
             return None
         answers = [None if _is_only_named(part, code) else part.holds(code) for part in parts]
-        return True if True in answers else None if None in answers else False
+        return any_known(answers)
+
+    def _find(self, url: str) -> Json:
+        try:
+            return find_value_set(self._registry, url, _ANY_VERSION)
+        except NotecoderError:
+            return {}
+
+    def _includes(self, url: str) -> Json:
+        return self._definition(url).get("compose", {}).get("include", ())
 
     def _members(self, url: str, system: str | None = None) -> list[Members] | None:
         # HL7 has since added codes to some of R4's systems, which R4's bindings do not allow.
         if url.startswith(_OF_R4) and self is not R4_VALUE_SETS and R4_VALUE_SETS.codings(url):
             return R4_VALUE_SETS.members(url, system)
+        if not (definition := self._definition(url)):
+            return None
         try:
-            definition = find_value_set(self._registry, url, _ANY_VERSION)
             return expand(self._registry, definition, _ANY_VERSION, system).parts
         except NotecoderError:
             return None

@@ -11,8 +11,8 @@ RXNORM = "http://www.nlm.nih.gov/research/umls/rxnorm"
 CVX = "http://hl7.org/fhir/sid/cvx"
 ICD10CM = "http://hl7.org/fhir/sid/icd-10-cm"
 UCUM = "http://unitsofmeasure.org"
-#: The systems that ship, by the name of their stores.
 HL7_NAMESPACE = "http://terminology.hl7.org/CodeSystem/"
+#: The systems that ship, by the name of their stores.
 SYSTEMS = {
     "snomed": SNOMED,
     "loinc": LOINC,

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Kind
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.sets.expansion import Versions, expand, find_value_set
+from notecoder.terminologies.sets.members import mask_in
 from notecoder.terminologies.value_set import ValueSet
 
 #: Each is named like the lexicon's value set that it narrows.
@@ -34,10 +33,7 @@ def bind(urls: Mapping[str, str], lexicon: Lexicon, catalog: Catalog) -> dict[Ki
         versions = Versions(substitute=True)
         definition = find_value_set(catalog.registry, url, versions)
         parts = expand(catalog.registry, definition, versions, store.release.system).parts
-        rows = np.arange(len(store))
-        within = whole.within(
-            store.mask([row for part in parts for row in rows[part.holds_rows(store, rows)]])
-        )
+        within = whole.within(mask_in(store, parts))
         if not within.members.any():
             raise NotecoderError(
                 f"The value set {url} has no active {name} of {store.release.name}."

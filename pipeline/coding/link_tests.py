@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache, partial
 
 from notecoder.coding.candidates import Candidate, ShortList
 from notecoder.coding.lab_names import lab_name
@@ -49,11 +50,11 @@ def link_test(mention: Mention, tests: ValueSet) -> ShortList:
     if not matches:
         plain = lab_name(re.sub(r"\([^()]*\)", " ", readings[0][0])).words if name else ""
         respelt = " ".join(sorted(tests.respelt(meaning(name))))
-        fitting = (
-            _saying_least(_fitting(_near(tests, n), mention), n) for n in (name, plain, respelt)
-        )
+        near = cache(partial(_near, tests))
+        names = dict.fromkeys((name, plain, respelt))
+        fitting = (_saying_least(_fitting(near(each), mention), each) for each in names)
         if not (matches := next(filter(None, fitting), [])):
-            return ShortList(tests, similar=tuple(_near(tests, name)[:_MOST_SHOWN]))
+            return ShortList(tests, similar=tuple(near(name)[:_MOST_SHOWN]))
         doubt = "the name is only near that of the code"
     best, *others = sorted(
         matches, key=lambda match: _preference(match.concept, mention), reverse=True

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from functools import cache, partial
 
-import numpy as np
-
 from notecoder.coding.candidates import ShortList
 from notecoder.coding.link import in_place_of
 from notecoder.profiles.definitions import Structure
 from notecoder.profiles.discriminators import Step, elements_at
 from notecoder.profiles.selection import Selection
+from notecoder.terminologies.sets.members import mask_in
 from notecoder.terminologies.value_set import ValueSet
 
 #: Links one mention, within the part of each value set that it is given.
@@ -57,12 +56,10 @@ class ProfileBindings:
         return next(filter(definitions.value_sets.is_loaded, urls), None)
 
     def _narrowed(self, urls: tuple[str, ...], value_set: ValueSet) -> ValueSet:
-        store = value_set.store
-        rows, members = np.arange(len(store)), np.zeros(len(store), bool)
+        store, every = value_set.store, []
         for url in urls:
             parts = self._selection.definitions.value_sets.members(url, store.release.system)
             if parts is None:
                 return value_set
-            for part in parts:
-                members |= part.holds_rows(store, rows)
-        return value_set.within(members)
+            every += parts
+        return value_set.within(mask_in(store, every))

@@ -75,7 +75,7 @@ def _choice(node: Choice, names: _Names) -> Json:
     marks = list(filter(None, tags))
     if len(set(marks)) < len(tags) or len({key for key, _ in marks}) > 1:
         return {"anyOf": schemas}
-    # A validator would try every option at every depth, which takes hours for a Bundle.
+    # A validator would try every option at every depth, which is far too slow for a Bundle.
     key = marks[0][0]
     cases = [
         {"if": {"properties": {key: {"const": tag}}}, "then": each}

@@ -27,9 +27,8 @@ def as_defined(
     is_general = "fixed" not in typed.element.children["url"].fields
     if not is_general:
         return typed, []
-    bare = Element(typed.element.fields)
     faults = _misplaced(found, typed.element, place)
-    return definitions.as_typed(bare, found), [
+    return definitions.as_extension(typed.element, found), [
         place.issue(Verdict.EXTENSION, each) for each in faults
     ]
 

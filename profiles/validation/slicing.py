@@ -16,6 +16,7 @@ from notecoder.profiles.elements import Element
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.validation.place import Place
 from notecoder.profiles.validation.values import is_in
+from notecoder.terminologies.sets.members import any_known
 
 #: Whether a value has no error as one of an element's types.
 Fits = Callable[[Json, Typed, Place], bool]
@@ -47,12 +48,12 @@ class Slicer:
         if RESOLVE in names:
             at = names.index(RESOLVE)
             return self._of_targets(item, part, kind, steps[:at], steps[at + 1 :], place)
-        pattern = pattern_at(self._definitions, part, steps)
-        if kind in ("value", "pattern") and pattern is not None:
+        by_value = kind in ("value", "pattern")
+        if by_value and (pattern := pattern_at(self._definitions, part, steps)) is not None:
             return holds_pattern(item, pattern)
         values, elements = values_at(item, steps), elements_at(self._definitions, part, steps)
         if kind == "exists":
-            return _any(
+            return any_known(
                 [bool(values) == (least_of(e) > 0) for e in elements if least_of(e) or e.most == 0]
                 or [None]
             )
@@ -62,10 +63,8 @@ class Slicer:
             for key, value in values
             for typed in options
         ]
-        is_told = kind not in ("value", "pattern") or any(
-            t.element.bound_to("required") for t in options
-        )
-        return _any(answers) if options and is_told else None
+        is_told = not by_value or any(t.element.bound_to("required") for t in options)
+        return any_known(answers) if options and is_told else None
 
     def _of_value(
         self, key: str, value: Json, typed: Typed, kind: str, place: Place
@@ -114,11 +113,7 @@ class Slicer:
                 answers.append(
                     is_typed and self._answer(target.resource, holder, kind, after, target)
                 )
-        return _any(answers)
-
-
-def _any(answers: Sequence[bool | None]) -> bool | None:
-    return True if True in answers else None if None in answers else False
+        return any_known(answers)
 
 
 def values_at(item: Json, steps: Sequence[Step]) -> list[tuple[str, Json]]:

@@ -13,6 +13,7 @@ from notecoder.profiles.primitives import primitive
 from notecoder.profiles.validation.narrative import narrative_fault
 from notecoder.profiles.validation.place import Issue, Place, objects_in
 from notecoder.profiles.value_sets import ValueSets
+from notecoder.terminologies.sets.members import any_known
 from notecoder.terminologies.validation.findings import INFORMATION, WARNING, Verdict
 
 MAX_STRING = 1024 * 1024
@@ -98,7 +99,7 @@ def is_in(value_sets: ValueSets, url: str, value: Json) -> bool | None:
         for system, code in coded
         if isinstance(system, str) and isinstance(code, str)
     ]
-    return True if True in answers else None if None in answers else False
+    return any_known(answers)
 
 
 def _has_code(value: Json) -> bool:

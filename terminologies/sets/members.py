@@ -1,6 +1,6 @@
 """The codes that a value set takes from one store."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -100,3 +100,16 @@ def listed_members(store: Store, concepts: Iterable[Json], keep_absent: bool) ->
     rows = store.rows(listed)
     absent = (code for code, row in zip(listed, rows.tolist(), strict=True) if row == ABSENT)
     return Members(store, rows[rows != ABSENT], tuple(absent) if keep_absent else (), listed=listed)
+
+
+def any_known(answers: Sequence[bool | None]) -> bool | None:
+    """Like `any`, but None if only an answer that is not known could make it true."""
+    return True if True in answers else None if None in answers else False
+
+
+def mask_in(store: Store, parts: Iterable[Members]) -> Numbers:
+    """The store's concepts that one of the parts holds."""
+    rows, mask = np.arange(len(store)), np.zeros(len(store), bool)
+    for part in parts:
+        mask |= part.holds_rows(store, rows)
+    return mask
