@@ -12,9 +12,16 @@ from collections import Counter
 from pathlib import Path
 
 import torch
+from transformers import AutoModelForCausalLM
 
 from notecoder import Coder
 from notecoder.defaults import DEFAULT_MODEL
+
+
+def plain_network(name, model):
+    """As transformers loads it, without our 16-bit layers."""
+    ours = model.network
+    return AutoModelForCausalLM.from_pretrained(name, dtype=ours.dtype).to(ours.device)
 
 
 def main():
@@ -25,7 +32,8 @@ def main():
     arguments = parser.parse_args()
     texts = [file.read_text() for file in sorted(arguments.notes.glob("*.txt"))][:: arguments.every]
     coder = Coder(arguments.model)
-    model = coder._engine.model
+    model = coder._model
+    network = plain_network(arguments.model, model)
     coder.code(
         "Has a cold. Takes aspirin orally. BP 120/80. Allergic to latex. Had an MRI and Tdap."
     )
@@ -37,7 +45,7 @@ def main():
         tokens = torch.tensor([model.tokenizer.encode(text)], device=model.network.device)
         started = time.perf_counter()
         with torch.inference_mode():
-            model.network(tokens).logits.sum().item()
+            network(tokens).logits.sum().item()
         plain.append(time.perf_counter() - started)
     ratios = [ours / theirs for ours, theirs in zip(coding, plain, strict=True)]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (

@@ -34,7 +34,6 @@ from notecoder.coding.link import in_place_of, link
 from notecoder.coding.merge import merge
 from notecoder.coding.named_codes import NamedCodes
 from notecoder.coding.profile_bindings import ProfileBindings
-from notecoder.decoding.engine import Engine
 from notecoder.decoding.model import LanguageModel
 from notecoder.defaults import DEFAULT_MODEL, default_home
 from notecoder.finding.finder import find_mentions
@@ -82,7 +81,7 @@ class Coder:
         self._bound = bind(self._value_sets, self._lexicon, self._catalog)
         self._codes = NamedCodes(self._lexicon)
         self._diagnoses = DiagnosisCodes(self._catalog)
-        self._engine = Engine(LanguageModel.load(str(model), installed_model(home, str(model))))
+        self._model = LanguageModel.load(str(model), installed_model(home, str(model)))
         self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
 
     def code(
@@ -108,7 +107,7 @@ class Coder:
                 if not isinstance(decision, str)
             ]
         with _timed(seconds, "fill"):
-            drafts = fill(questions, identity.visit, self._codes, self._engine)
+            drafts = fill(questions, identity.visit, self._codes, self._model)
         with _timed(seconds, "merge"):
             drafts, outweighed = merge(drafts)
             aside += [_aside(mention, reason) for mention, reason in outweighed]
@@ -150,7 +149,7 @@ class Coder:
 
     def versions(self) -> dict[str, object]:
         """What this coder codes with, as `report.json` gives it."""
-        model = self._engine.model
+        model = self._model
         stores = [self._catalog.store(name) for name in SYSTEMS]
         return {
             "notecoder": version("notecoder"),

@@ -61,14 +61,18 @@ def narrow(grammar: Grammar, evidence: Json) -> Grammar:
     return Grammar(_narrow(grammar, grammar.start, evidence, ()), grammar.rules)
 
 
-def only_value(node: Node) -> Json:
-    """The one document of a grammar that was narrowed to evidence with no open choice."""
+def only_value(node: Node, in_slots: Json = None) -> Json:
+    """The one document of a grammar that was narrowed to evidence with no other open choice."""
     if isinstance(node, Object):
         return {
-            key: only_value(each) for member in node.members for key, each in member.keys.items()
+            key: only_value(each, in_slots)
+            for member in node.members
+            for key, each in member.keys.items()
         }
     if isinstance(node, Items):
-        return list(map(only_value, node.items))
+        return [only_value(item, in_slots) for item in node.items]
+    if isinstance(node, Slot):
+        return in_slots
     assert isinstance(node, Fixed)
     return node.value
 

@@ -5,8 +5,10 @@ edge number `e` leads to node `e + 1`.
 """
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -57,15 +59,25 @@ class TokenTrie:
         for field in fields(self):
             np.save(folder / f"{field.name}.npy", getattr(self, field.name))
 
+    @cached_property
+    def _views(self) -> tuple[memoryview, memoryview, memoryview]:
+        """These give single numbers without numpy's overhead."""
+        return self.first_edge.data, self.edge_token.data, self.value.data
+
     def next_tokens(self, node: int) -> Numbers:
-        return self.edge_token[self.first_edge[node] : self.first_edge[node + 1]]
+        first_edge = self._views[0]
+        return self.edge_token[first_edge[node] : first_edge[node + 1]]
+
+    def ending(self, node: int) -> tuple[int, bool]:
+        """The node's value, and whether any sequence goes on from it."""
+        first_edge, _, value = self._views
+        return value[node], first_edge[node] < first_edge[node + 1]
 
     def child(self, node: int, token: int) -> int | None:
-        tokens = self.next_tokens(node)
-        place = int(np.searchsorted(tokens, token))
-        if place == len(tokens) or tokens[place] != token:
-            return None
-        return int(self.first_edge[node]) + place + 1
+        first_edge, tokens, _ = self._views
+        end = first_edge[node + 1]
+        edge = bisect_left(tokens, token, first_edge[node], end)
+        return edge + 1 if edge < end and tokens[edge] == token else None
 
     def lookup(self, tokens: Sequence[int]) -> int:
         node = ROOT

@@ -9,7 +9,9 @@ from unittest.mock import patch
 import torch
 
 from notecoder.coding.fill import PREFIX
-from notecoder.decoding.engine import Request
+from notecoder.decoding.compiled import Compiled
+from notecoder.decoding.decoder import decode
+from notecoder.decoding.request import Request
 from notecoder.decoding.vocabulary import Vocabulary
 from notecoder.evaluation.run import found_claims
 from notecoder.profiles.grammar import Grammar, Member, Object, Pattern, Slot
@@ -82,7 +84,7 @@ def _rewritten(write, by_term, setting, note, faults):
     ]
     rewritten = []
     for claim, (_, value_set), code in zip(
-        claims, asked, write(setting.coder._engine, prefix, asked), strict=True
+        claims, asked, write(setting.coder._model, prefix, asked), strict=True
     ):
         row = value_set.store.row(code or "")
         faults.update(
@@ -96,11 +98,11 @@ def _rewritten(write, by_term, setting, note, faults):
     return rewritten
 
 
-def _freely(engine, prefix, asked):
+def _freely(model, prefix, asked):
     for prompt, _ in asked:
-        tokens = torch.tensor([engine.model.tokenizer.encode(prefix + prompt)])
-        source = engine.model.tokenizer._source
-        written = engine.model.network.generate(
+        tokens = torch.tensor([model.tokenizer.encode(prefix + prompt)])
+        source = model.tokenizer._source
+        written = model.network.generate(
             tokens,
             attention_mask=torch.ones_like(tokens),
             max_new_tokens=_MOST_TOKENS,
@@ -118,14 +120,13 @@ def _freely(engine, prefix, asked):
             yield None
 
 
-def _constrained(slot, engine, prefix, asked):
+def _constrained(slot, model, prefix, asked):
     requests = []
     for prompt, value_set in asked:
-        node, vocabularies = slot(value_set, engine.model.tokenizer)
-        requests.append(
-            Request(prompt, Grammar(Object((Member("code", {"code": node}, True),))), vocabularies)
-        )
-    return [each.value["code"] for each in engine.decode(prefix, requests)]
+        node, vocabularies = slot(value_set, model.tokenizer)
+        grammar = Grammar(Object((Member("code", {"code": node}, True),)))
+        requests.append(Request(prompt, Compiled.of(model.tokenizer, grammar, vocabularies)))
+    return [each.value["code"] for each in decode(model, requests, prefix=prefix)]
 
 
 def _any_code(value_set, tokenizer):
@@ -134,7 +135,7 @@ def _any_code(value_set, tokenizer):
 
 def _in_trie(kind, value_set, tokenizer):
     trie = getattr(value_set.constraint, kind)(tokenizer)
-    return Slot("code"), {"code": Vocabulary(trie, value_set.store.code)}
+    return Slot("code"), {"code": Vocabulary(lambda: trie, value_set.store.code)}
 
 
 ARMS = {

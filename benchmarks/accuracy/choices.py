@@ -18,26 +18,13 @@ from notecoder.coding import fill
 from notecoder.coding.decide import Decision
 from notecoder.coding.link_phrases import link_phrase
 from notecoder.coding.named_codes import NamedCodes
-from notecoder.decoding.engine import Engine
+from notecoder.decoding.decoder import decode
 from notecoder.decoding.model import LanguageModel
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.sentences import split_sentences
 
 _WEIGHTS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 _NO_MATCH_PRIORS = tuple(-step / 4 for step in range(49))
-
-
-class _Recorder(Engine):
-    """Keeps each choice's scores, so that weights can be tried without the model."""
-
-    def __init__(self, model):
-        super().__init__(model)
-        self.choices = []
-
-    def score_terms(self, slot, log_probabilities):
-        terms = super().score_terms(slot, log_probabilities)
-        self.choices.append({term.entry: term.log_probability for term in terms})
-        return terms
 
 
 def _open_questions(lexicon, tuning):
@@ -82,15 +69,19 @@ def _report(name, parts, choices, weights, seconds):
     row(name, *best, *((results == kind).sum() for kind in (1, -1, 0)), net, f"{seconds:.2f}")
 
 
-def _scored(model, parts, lexicon):
-    engine, choices, codes = _Recorder(LanguageModel.load(model)), [], NamedCodes(lexicon)
-    lexicon.problems.constraint.term_trie(engine.model.tokenizer)
+def _scored(name, parts, lexicon):
+    """Each choice's scores, so that weights can be tried without the model."""
+    model, choices, codes = LanguageModel.load(name), [], NamedCodes(lexicon)
+    lexicon.problems.constraint.term_trie(model.tokenizer)
     started = time.perf_counter()
     for cases in parts:
-        engine.choices = []
-        requests = [fill.request_for(q, None, linking.VISIT, codes, engine) for q, _ in cases]
-        engine.decode(fill.PREFIX, requests)
-        choices.append(engine.choices)
+        requests = [
+            fill.request_for(q, fill.outline_of(q, linking.VISIT, codes), model.tokenizer)
+            for q, _ in cases
+        ]
+        choices.append(
+            [each.picks[0].scores for each in decode(model, requests, prefix=fill.PREFIX)]
+        )
     return choices, (time.perf_counter() - started) / sum(map(len, parts))
 
 

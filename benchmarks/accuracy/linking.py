@@ -40,7 +40,7 @@ def linked(coder, mentions):
     ]
     return [
         [draft.coding and draft.coding["code"], *(each.code for each in draft.alternatives)]
-        for draft in fill(questions, VISIT, coder._codes, coder._engine)
+        for draft in fill(questions, VISIT, coder._codes, coder._model)
     ]
 
 

@@ -1,20 +1,27 @@
-"""Has the model write each mention's resource, under its grammar and its short list."""
+"""Writes each mention's resource under its grammar. The model picks from its short list."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import simplejson
 
 from notecoder.coding.candidates import ShortList
 from notecoder.coding.decide import Decision
 from notecoder.coding.evidence import CONCEPT, Visit, evidence_for
 from notecoder.coding.facts import Alternative
 from notecoder.coding.named_codes import NamedCodes, coding_of
-from notecoder.decoding.engine import Engine, Request
+from notecoder.decoding.compiled import Compiled
+from notecoder.decoding.decoder import decode
+from notecoder.decoding.lark import json_text
+from notecoder.decoding.model import LanguageModel
+from notecoder.decoding.request import Request
+from notecoder.decoding.tokenizer import Tokenizer
 from notecoder.decoding.vocabulary import Pick, Vocabulary
 from notecoder.finding.mention import Mention
 from notecoder.profiles.compiler import compile_resource
-from notecoder.profiles.grammar import Json
-from notecoder.profiles.narrow import narrow
+from notecoder.profiles.grammar import Grammar, Json, Node
+from notecoder.profiles.narrow import narrow, only_value
 from notecoder.terminologies.token_trie import TokenTrie
 from notecoder.terminologies.words import meaning
 
@@ -27,6 +34,8 @@ _MOST_ALTERNATIVES = 4
 #: Words of the sentence that the model reads on each side of the mention.
 _WORDS_AROUND = 8
 _LONGEST_PROMPT = 300
+#: Marks the slot in a resource's text. No note holds it: control characters are escaped.
+_SLOT = simplejson.RawJSON("\0")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,22 +67,21 @@ class Draft:
 
 
 def fill(
-    questions: Sequence[Question], visit: Visit, codes: NamedCodes, engine: Engine
+    questions: Sequence[Question], visit: Visit, codes: NamedCodes, model: LanguageModel
 ) -> list[Draft]:
     """The model is asked about each wording once in a note. Repeats take the first answer."""
+    outlines = [outline_of(question, visit, codes) for question in questions]
     first: dict[Hashable, int] = {}
     asked_at = [first.setdefault(_wording(question), n) for n, question in enumerate(questions)]
-    resources: dict[int, Json] = {}
-    picks: dict[int, Pick] = {}
-    for repeats in (False, True):
-        batch = [n for n, asked in enumerate(asked_at) if (asked != n) is repeats]
-        requests = [
-            request_for(questions[n], picks.get(asked_at[n]), visit, codes, engine) for n in batch
-        ]
-        for n, decoded in zip(batch, engine.decode(PREFIX, requests), strict=True):
-            resources[n] = _without_gaps(decoded.value)
-            picks[n] = picks.get(asked_at[n], decoded.picks[0])
-    return [_draft(question, resources[n], picks[n]) for n, question in enumerate(questions)]
+    picks = dict.fromkeys(first.values(), Pick(0, 1.0))
+    unsettled = [n for n in picks if len(_priors(questions[n].short_list)) > 1]
+    requests = [request_for(questions[n], outlines[n], model.tokenizer) for n in unsettled]
+    for n, decoded in zip(unsettled, decode(model, requests, prefix=PREFIX), strict=True):
+        [picks[n]] = decoded.picks
+    return [
+        _draft(question, outline, picks[n])
+        for question, outline, n in zip(questions, outlines, asked_at, strict=True)
+    ]
 
 
 def _wording(question: Question) -> Hashable:
@@ -81,13 +89,18 @@ def _wording(question: Question) -> Hashable:
     return question.mention.kind, tuple(map(meaning, question.mention.readings)), rows
 
 
-def request_for(
-    question: Question, known: Pick | None, visit: Visit, codes: NamedCodes, engine: Engine
-) -> Request:
+def outline_of(question: Question, visit: Visit, codes: NamedCodes) -> Node:
+    """The resource's grammar, narrowed to the evidence. Only its concept is left open."""
     evidence = evidence_for(question.mention, question.decision, visit, codes)
-    grammar = narrow(compile_resource(question.decision.resource_type), evidence)
-    vocabulary = _vocabulary(question.short_list, known, engine)
-    return Request(prompt_for(question.mention), grammar, {CONCEPT.vocabulary: vocabulary})
+    return narrow(compile_resource(question.decision.resource_type), evidence).start
+
+
+def request_for(question: Question, outline: Node, tokenizer: Tokenizer) -> Request:
+    """The model reads the resource up to its slot. What follows cannot change the pick."""
+    opening = json_text(only_value(outline, _SLOT)).partition(_SLOT.encoded_json)[0]
+    vocabularies = {CONCEPT.vocabulary: _vocabulary(question.short_list, tokenizer)}
+    constraint = Compiled.of(tokenizer, Grammar(CONCEPT), vocabularies)
+    return Request(prompt_for(question.mention) + opening, constraint)
 
 
 def prompt_for(mention: Mention) -> str:
@@ -99,22 +112,19 @@ def prompt_for(mention: Mention) -> str:
     return f"Note: {' '.join(around.split())[:_LONGEST_PROMPT]}.\n"
 
 
-def _vocabulary(short_list: ShortList, known: Pick | None, engine: Engine) -> Vocabulary:
+def _priors(short_list: ShortList) -> list[float]:
+    """The candidates', and then that of the way out."""
+    priors = [candidate.prior for candidate in short_list.candidates]
+    return priors if short_list.settled else [*priors, NO_MATCH_PRIOR]
+
+
+def _vocabulary(short_list: ShortList, tokenizer: Tokenizer) -> Vocabulary:
     """The short list's paths through its value set's token trie, and the way out."""
-    tokenizer, value_set = engine.model.tokenizer, short_list.value_set
-    candidates = short_list.candidates
-    paths = value_set.tokens_of([candidate.match for candidate in candidates], tokenizer)
-    priors = dict(enumerate(candidate.prior for candidate in candidates))
-    if not short_list.settled:
-        paths.append(tokenizer.encode_term(NO_MATCH))
-        priors[len(candidates)] = NO_MATCH_PRIOR
-    if known:
-        priors = {known.entry: 0.0}
-    codings = [
-        coding_of(candidate.match.concept, value_set.store.release) for candidate in candidates
-    ]
-    trie = TokenTrie.build([paths[entry] for entry in priors], list(priors))
-    return Vocabulary(trie, [*codings, None].__getitem__, priors, MODEL_WEIGHT)
+    matches = [candidate.match for candidate in short_list.candidates]
+    paths = [*short_list.value_set.tokens_of(matches, tokenizer), tokenizer.encode_term(NO_MATCH)]
+    priors = dict(enumerate(_priors(short_list)))
+    trie = TokenTrie.build(paths[: len(priors)], list(priors))
+    return Vocabulary(lambda: trie, int, priors, MODEL_WEIGHT)
 
 
 def _without_gaps(value: Json) -> Json:
@@ -126,7 +136,7 @@ def _without_gaps(value: Json) -> Json:
     return value
 
 
-def _draft(question: Question, resource: Json, pick: Pick) -> Draft:
+def _draft(question: Question, outline: Node, pick: Pick) -> Draft:
     mention, decision, short_list = question.mention, question.decision, question.short_list
     doubts = [*mention.doubts, decision.doubt]
     coding = None
@@ -143,7 +153,7 @@ def _draft(question: Question, resource: Json, pick: Pick) -> Draft:
     return Draft(
         mention,
         decision,
-        resource,
+        _without_gaps(only_value(outline, coding)),
         coding,
         lost,
         pick.probability,

@@ -1,1 +1,1 @@
-"""Decodes JSON from a causal model under grammars and token tries. Knows nothing clinical."""
+"""Decodes from a causal model under grammars and token tries. Knows nothing clinical."""

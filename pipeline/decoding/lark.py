@@ -28,20 +28,27 @@ def _escaped(letter: re.Match[str]) -> str:
     return "".join(f"\\u{unit}" for unit in units)
 
 
-def to_lark(grammar: Grammar, markers: Mapping[str, int]) -> str:
-    """`markers` gives the marker token of each vocabulary."""
-    return _Writer(grammar, markers).write()
+def to_lark(
+    grammar: Grammar, markers: Mapping[str, int], pieces: Mapping[str, str] | None = None
+) -> str:
+    """By a slot's name, `markers` gives its vocabulary's token, or `pieces` its own Lark."""
+    return _Writer(grammar, markers, pieces or {}).write()
 
 
 class _Writer(LarkWriter):
-    def __init__(self, grammar: Grammar, markers: Mapping[str, int]) -> None:
+    def __init__(
+        self, grammar: Grammar, markers: Mapping[str, int], pieces: Mapping[str, str]
+    ) -> None:
         super().__init__(grammar)
         self._markers = markers
+        self._pieces = pieces
 
     def text_of(self, value: Json) -> str:
         return json_text(value)
 
     def slot(self, node: Slot) -> str:
+        if piece := self._pieces.get(node.vocabulary):
+            return self.define("piece" if piece.startswith("%json") else "PIECE", piece)
         if node.vocabulary not in self._markers and node.otherwise:
             return self.node(node.otherwise)
         return rf'"\"" <[{self._markers[node.vocabulary]}]> "\""'

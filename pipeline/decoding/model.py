@@ -10,13 +10,14 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import numpy as np
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from notecoder.decoding.session import PackedSession, PlainSession, Query, Session, read_prefix
+from notecoder.decoding.half_weights import halve_weights
+from notecoder.decoding.session import PlainSession, Session, TreeSession
 from notecoder.decoding.tokenizer import Tokenizer
 from notecoder.offline.models import InstalledModel, cached_revision
+from notecoder.terminologies.columns import Numbers
 from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.token_trie import TokenTrie
 
 
 class LanguageModel:
@@ -27,8 +28,10 @@ class LanguageModel:
         #: The hub's commit. A model from a folder has none.
         self.revision = revision
         self.network = network.eval()
-        self.tokenizer = Tokenizer(tokenizer, network.config.get_text_config().vocab_size)
-        self._prefixes: dict[str, DynamicCache] = {}
+        ends = np.ravel(network.generation_config.eos_token_id or []).astype(int).tolist()
+        size = network.config.get_text_config().vocab_size
+        self.tokenizer = Tokenizer(tokenizer, size, [end for end in ends if end < len(tokenizer)])
+        self._prefixes: dict[str, TreeSession] = {}
 
     @classmethod
     def load(cls, name: str, installed: InstalledModel | None = None) -> "LanguageModel":
@@ -38,6 +41,8 @@ class LanguageModel:
         try:
             tokenizer = _pretrained(AutoTokenizer, source)
             network = _pretrained(AutoModelForCausalLM, source, dtype=dtype)
+            if device == "cpu":
+                halve_weights(network, network.config.model_type)
             revision = installed.revision if installed else cached_revision(name)
             return cls(name, network.to(device), tokenizer, revision)
         except Exception as error:  # transformers and the hub raise many kinds
@@ -48,31 +53,38 @@ class LanguageModel:
                 "Name a causal language model on huggingface.co, or a folder that holds one."
             ) from error
 
-    def session(self, prefix: str) -> Session:
-        tokens = self.tokenizer.start + self.tokenizer.encode(prefix)
-        if not self.packs:
+    def session(self, prefix: str = "") -> Session:
+        tokens = self.tokenizer.start + self.tokenizer.encode(prefix) if prefix else []
+        if not self.reads_trees:
             return PlainSession(self.network, tokens)
-        if prefix not in self._prefixes:
-            # One prefix at a time: callers keep to one, and a cache is large.
-            self._prefixes = {prefix: read_prefix(self.network, tokens)}
-        return PackedSession(self.network, self._prefixes[prefix])
+        if not (read := self._prefixes.get(prefix)):
+            read = TreeSession(self.network)
+            read.read_prefix(tokens)
+            if prefix:
+                # One prefix at a time: callers keep to one, and a cache is large.
+                self._prefixes = {prefix: read}
+        return read.fork()
 
     @cached_property
-    def packs(self) -> bool:
-        """Whether packed rows get the answers of plain passes.
+    def reads_trees(self) -> bool:
+        """Whether a tree of tokens gets the answers of plain passes.
 
         Recurrent models, and those that take positions from the mask, do not.
         """
         tokens = self.tokenizer.encode("One small test, of words that any model knows.")
-        prefix, trie = tokens[:2], TokenTrie.build([tokens[5:6], tokens[6:7]], [0, 1])
-        queries = [Query(0, tokens[2:]), Query(1, tokens[3:5], trie)]
+
+        def answer(session: Session) -> Numbers:
+            session.read([session.root.then(tokens[:4])])
+            rows = [tokens[2:], [*tokens[:4], *tokens[6:]]]
+            return session.read(list(map(session.root.then, rows)))
+
         try:
-            packed = PackedSession(self.network, read_prefix(self.network, prefix)).step(queries)
+            ours = answer(TreeSession(self.network))
         except Exception:  # each architecture fails in its own way
             return False
-        [plain] = PlainSession(self.network, prefix).step(queries[1:])
+        plain = answer(PlainSession(self.network, []))
         tolerance = 0.01 if self.network.dtype == torch.float32 else 0.25
-        return packed[1].shape == plain.shape and bool(np.abs(packed[1] - plain).mean() < tolerance)
+        return ours.shape == plain.shape and bool(np.abs(ours - plain).mean() < tolerance)
 
 
 def _best_device() -> tuple[str, torch.dtype]:

@@ -1,34 +1,63 @@
-"""Forward passes for many documents that share a prompt prefix."""
+"""Forward passes over a tree of tokens, in which rows, beams and drafts share what they can."""
 
 import copy
 import inspect
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Generator, Iterable, Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import torch
-from transformers import DynamicCache
 
+from notecoder.decoding.key_values import KeyValues
+from notecoder.decoding.settings import DecodingError
 from notecoder.terminologies.columns import Numbers
-from notecoder.terminologies.token_trie import TokenTrie
 
-_SHARED, _DISCARDED = -1, -2
+#: The mask and the attention scores of a pass grow with this times the length of the cache.
+_TOKENS_PER_PASS = 512
+_UNREAD = -1
+T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
-    """Asks what follows a row's tokens and, given a trie, what follows each of its nodes."""
+class Path:
+    """A sequence of tokens. Those of one session that start alike share their start."""
 
-    row: int
-    #: All the row's tokens after the prefix. They only ever grow.
-    tokens: Sequence[int]
-    trie: TokenTrie | None = None
+    __slots__ = ("children", "length", "parent", "place", "token")
+
+    def __init__(self, parent: "Path | None" = None, token: int = -1, length: int = 0) -> None:
+        self.parent, self.token, self.length = parent, token, length
+        self.children: dict[int, Path] = {}
+        #: Of its last token, in the cache.
+        self.place = _UNREAD
+
+    def then(self, tokens: Iterable[int]) -> "Path":
+        path = self
+        for token in tokens:
+            if token not in path.children:
+                path.children[token] = Path(path, token, path.length + 1)
+            path = path.children[token]
+        return path
+
+    def upwards(self) -> Generator["Path"]:
+        path = self
+        while path.parent is not None:
+            yield path
+            path = path.parent
+
+    def tokens(self) -> list[int]:
+        """Those after the session's prefix."""
+        return [path.token for path in self.upwards()][::-1]
+
+
+#: Work that needs the model. It yields paths, and is sent `Session.read` of them.
+Steps: TypeAlias = Generator[list[Path], Numbers, T]
 
 
 class Session(Protocol):
-    def step(self, queries: Sequence[Query]) -> list[Numbers]:
-        """For each query, log probabilities of shape [1 or trie nodes, vocabulary]."""
+    #: Stands for the prefix.
+    root: Path
+
+    def read(self, paths: Sequence[Path]) -> Numbers:
+        """Log probabilities of the token after each path: [paths, vocabulary]."""
         ...
 
 
@@ -36,112 +65,154 @@ def _log_probabilities(logits: torch.Tensor) -> Numbers:
     return logits.float().log_softmax(-1).cpu().numpy()
 
 
-def _branches(query: Query) -> list[tuple[int, int]]:
-    """The parent node and the token of each trie node but the root."""
-    if query.trie is None:
-        return []
-    return list(zip(query.trie.parents().tolist(), query.trie.edge_token.tolist(), strict=True))
+def _check_length(network: Any, length: int) -> None:
+    most = getattr(network.config.get_text_config(), "max_position_embeddings", None)
+    if most and length > most:
+        raise DecodingError(f"The prompt and its answer pass the model's {most:,} tokens.")
 
 
-def _caching(network: Any, cache: DynamicCache) -> dict[str, Any]:
-    # transformers is renaming this argument, model by model.
-    renamed = "cache" in inspect.signature(network.forward).parameters
-    return {"cache" if renamed else "past_key_values": cache, "use_cache": True}
+class TreeSession:
+    """Lays the tree's tokens end to end, with no padding. A token sees only its ancestors."""
 
-
-@torch.inference_mode()
-def read_prefix(network: Any, prefix: Sequence[int]) -> DynamicCache:
-    cache = DynamicCache()
-    if prefix:
-        tokens = torch.tensor([prefix], device=network.device)
-        network(input_ids=tokens, logits_to_keep=1, **_caching(network, cache))
-    return cache
-
-
-class PackedSession:
-    """Lays all rows end to end in one sequence, with no padding, behind one cached prefix.
-
-    The attention mask lets a token see the prefix, its own row, and its ancestors in a trie.
-    """
-
-    def __init__(self, network: Any, prefix: DynamicCache) -> None:
+    def __init__(self, network: Any) -> None:
+        self.root = Path()
         self._network = network
-        self._cache = copy.deepcopy(prefix)
-        self._prefix_length = prefix.get_seq_length()
-        self._owners = np.full(self._prefix_length, _SHARED)
-        self._read: dict[int, int] = {}
+        self._cache = KeyValues()
+        self._positions = np.empty(0, np.int64)
+        #: The path that each place of the cache holds, after the prefix.
+        self._held: list[Path | None] = []
+        self._tidied_at = 0
+        # transformers is renaming this argument, model by model.
+        renamed = "cache" in inspect.signature(network.forward).parameters
+        self._cache_argument = "cache" if renamed else "past_key_values"
+
+    def read_prefix(self, tokens: Sequence[int]) -> None:
+        if tokens:
+            self.read([self.root.then(tokens)])
+        self.root, self._held = Path(length=len(tokens)), []
 
     @torch.inference_mode()
-    def step(self, queries: Sequence[Query]) -> list[Numbers]:
-        tokens: list[int] = []
-        positions: list[int] = []
-        parents: list[int | None] = []
-        rows: list[int] = []
-        owners: list[int] = []
-        wanted: list[range] = []
-        for query in queries:
-            read = self._read.get(query.row, 0)
-            if read == len(query.tokens):
-                # Nothing is new, so the last token is read again for its answer.
-                self._owners[np.flatnonzero(self._owners == query.row)[-1]] = _DISCARDED
-                read -= 1
-            self._read[query.row] = len(query.tokens)
-            first = len(tokens)
-            tokens += query.tokens[read:]
-            root = len(tokens) - 1
-            positions += range(self._prefix_length + read, self._prefix_length + len(query.tokens))
-            parents += [None, *range(first, root)]
-            owners += [query.row] * (len(tokens) - first)
-            for parent, token in _branches(query):
-                tokens.append(token)
-                parents.append(root + parent)
-                positions.append(positions[root + parent] + 1)
-                owners.append(_DISCARDED)
-            rows += [query.row] * (len(tokens) - first)
-            wanted.append(range(root, len(tokens)))
-        device = self._network.device
-        logits = self._network(
-            input_ids=torch.tensor([tokens], device=device),
-            position_ids=torch.tensor([positions], device=device),
-            attention_mask=self._mask(rows, parents),
-            logits_to_keep=torch.tensor([at for span in wanted for at in span], device=device),
-            **_caching(self._network, self._cache),
-        ).logits[0]  # [wanted positions, vocabulary]
-        self._owners = np.concatenate([self._owners, owners])
-        return np.split(_log_probabilities(logits), np.cumsum(list(map(len, wanted)))[:-1])
+    def fork(self) -> "TreeSession":
+        """A session that has read this one's prefix, and no more."""
+        twin = copy.copy(self)
+        twin.root, twin._held = Path(length=self.root.length), []
+        twin._cache = copy.deepcopy(self._cache)
+        return twin
 
-    def _mask(self, rows: list[int], parents: list[int | None]) -> torch.Tensor:
-        new = np.eye(len(rows), dtype=bool)
-        for place, parent in enumerate(parents):
-            if parent is not None:
-                new[place] |= new[parent]
-        cached = (self._owners == _SHARED) | (self._owners == np.array(rows)[:, None])
-        hidden = torch.from_numpy(~np.hstack([cached, new])).to(self._network.device)
-        dtype = self._network.dtype
+    @torch.inference_mode()
+    def read(self, paths: Sequence[Path]) -> Numbers:
+        wanted = {path: at for at, path in enumerate(dict.fromkeys(paths))}
+        _check_length(self._network, max(path.length for path in wanted))
+        if len(self._held) > 2 * self._tidied_at + _TOKENS_PER_PASS:
+            self._keep_only(wanted)
+        unread: dict[Path, None] = {}
+        for path in wanted:
+            # Logits are not kept, so a path that was read is read again for them.
+            chain = []
+            for above in path.upwards():
+                if above in unread or (above.place != _UNREAD and above not in wanted):
+                    break
+                chain.append(above)
+            unread |= dict.fromkeys(reversed(chain))
+        order = sorted(unread, key=lambda path: path.length)
+        answers: dict[Path, Numbers] = {}
+        for first in range(0, len(order), _TOKENS_PER_PASS):
+            chunk = order[first : first + _TOKENS_PER_PASS]
+            asked = [at for at, path in enumerate(chunk) if path in wanted]
+            rows = self._forward(chunk, asked or [0])
+            answers |= zip((chunk[at] for at in asked), rows, strict=False)
+        return np.stack([answers[path] for path in paths])
+
+    def _forward(self, chunk: list[Path], asked: list[int]) -> Numbers:
+        device, positions = self._network.device, [path.length - 1 for path in chunk]
+        self._positions = np.append(self._positions, positions)
+        logits = self._network(
+            input_ids=torch.tensor([[path.token for path in chunk]], device=device),
+            position_ids=torch.tensor([positions], device=device),
+            attention_mask=self._masks(self._place(chunk)),
+            logits_to_keep=torch.tensor(asked, device=device),
+            use_cache=True,
+            **{self._cache_argument: self._cache},
+        ).logits[0]  # [asked, vocabulary]
+        return _log_probabilities(logits)
+
+    def _place(self, chunk: list[Path]) -> Numbers:
+        """Give each token a place, and tell what it sees: [new tokens, cached + new tokens]."""
+        prefix, first = self.root.length, len(self._positions) - len(chunk)
+        seen = np.zeros((len(chunk), len(self._positions)), bool)
+        seen[:, :prefix] = True
+        for row, path in enumerate(chunk):
+            if path.place != _UNREAD:
+                self._held[path.place - prefix] = None
+            path.place = first + row
+            self._held.append(path)
+            assert path.parent is not None
+            if path.parent.place >= first:
+                seen[row] = seen[path.parent.place - first]
+            else:
+                seen[row, [above.place for above in path.parent.upwards()]] = True
+            seen[row, path.place] = True
+        return seen
+
+    def _masks(self, seen: Numbers) -> torch.Tensor | dict[str, torch.Tensor]:
+        config = self._network.config.get_text_config()
+        window, kinds = (
+            getattr(config, "sliding_window", None),
+            getattr(config, "layer_types", None),
+        )
+        if not window or (kinds and "sliding_attention" not in kinds):
+            return self._additive(seen)
+        near = self._positions[-len(seen) :, None] - self._positions < window
+        sliding = self._additive(seen & near)
+        both = {"full_attention": self._additive(seen), "sliding_attention": sliding}
+        return both if kinds else sliding
+
+    def _additive(self, seen: Numbers) -> torch.Tensor:
+        hidden, dtype = torch.from_numpy(~seen).to(self._network.device), self._network.dtype
         mask = torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, torch.finfo(dtype).min)
-        return mask[None, None]  # [1, 1, new tokens, cached + new tokens]
+        return mask[None, None]
+
+    def _keep_only(self, wanted: Iterable[Path]) -> None:
+        """Drop finished rows and lost beams, so that attention costs what the live ones need."""
+        live: set[Path] = set()
+        for path in wanted:
+            for above in path.upwards():
+                if above in live:
+                    break
+                live.add(above)
+        prefix, kept = self.root.length, []
+        places = list(range(prefix))
+        for held in filter(None, self._held):
+            assert held.parent is not None
+            if held in live:
+                places.append(held.place)
+                held.place = prefix + len(kept)
+                kept.append(held)
+            else:
+                held.place = _UNREAD
+                held.parent.children.pop(held.token, None)
+        self._cache.keep(places)
+        self._held, self._positions, self._tidied_at = [*kept], self._positions[places], len(kept)
 
 
 class PlainSession:
     """One ordinary forward pass per path: slow, but right for any causal model."""
 
     def __init__(self, network: Any, prefix: Sequence[int]) -> None:
+        self.root = Path(length=len(prefix))
         self._network = network
         self._prefix = prefix
 
-    def step(self, queries: Sequence[Query]) -> list[Numbers]:
-        return [self._answer(query) for query in queries]
-
     @torch.inference_mode()
-    def _answer(self, query: Query) -> Numbers:
-        paths = [[0]]
-        branches = _branches(query)
-        for node, (parent, _) in enumerate(branches, 1):
-            paths.append([*paths[parent], node])
-        answers: dict[int, Numbers] = {}
-        for path in reversed(paths):
-            if path[-1] not in answers:
-                tokens = [*self._prefix, *query.tokens, *(branches[n - 1][1] for n in path[1:])]
-                logits = self._network(torch.tensor([tokens], device=self._network.device)).logits
-                answers |= zip(path, _log_probabilities(logits[0, -len(path) :]), strict=True)
-        return np.stack([answers[node] for node in range(len(paths))])
+    def read(self, paths: Sequence[Path]) -> Numbers:
+        wanted, answers = set(paths), {}
+        for path in sorted(paths, key=lambda path: -path.length):
+            if path not in answers:
+                _check_length(self._network, path.length)
+                tokens = torch.tensor(
+                    [[*self._prefix, *path.tokens()]], device=self._network.device
+                )
+                logits = self._network(tokens).logits[0]
+                for above in wanted.intersection(path.upwards()):
+                    answers[above] = _log_probabilities(logits[above.length - 1])
+        return np.stack([answers[path] for path in paths])

@@ -65,6 +65,10 @@ class Sentence:
         return [word.norm for word in self.words]
 
     @cached_property
+    def _joined(self) -> set[int]:
+        return {at for at, word in enumerate(self.words) if at and _JOINED.fullmatch(word.gap)}
+
+    @cached_property
     def in_capitals(self) -> bool:
         """Whether capitals tell nothing here."""
         around = self.note[max(0, self.start - 80) : self.end + 80]
@@ -90,12 +94,12 @@ class Sentence:
 
     def joined(self, place: int) -> bool:
         """Whether a word follows the one before it with no punctuation between."""
-        return 0 < place < len(self.words) and bool(_JOINED.fullmatch(self.words[place].gap))
+        return place in self._joined
 
     def run(self, first: int, longest: int = 12) -> list[str]:
         """The words from `first` up to the next punctuation."""
         last = first + 1
-        while last - first < longest and self.joined(last):
+        while last - first < longest and last in self._joined:
             last += 1
         return self.norms[first:last]
 

@@ -6,8 +6,10 @@ import simplejson
 
 from notecoder.bundles.check import faults_of
 from notecoder.coding.named_codes import coding_of
-from notecoder.decoding.engine import Engine, Request
-from notecoder.decoding.session import Query
+from notecoder.decoding.compiled import Compiled
+from notecoder.decoding.decoder import decode
+from notecoder.decoding.request import Request
+from notecoder.decoding.settings import Decoding
 from notecoder.decoding.vocabulary import Vocabulary
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Slot
@@ -54,11 +56,12 @@ OPEN_RESOURCES = [
 def request(resource_type, value_set, evidence, tokenizer):
     store = value_set.store
     vocabulary = Vocabulary(
-        value_set.constraint.term_trie(tokenizer),
+        lambda: value_set.constraint.term_trie(tokenizer),
         lambda row: coding_of(store.concept(row), store.release),
     )
     grammar = narrow(compile_resource(resource_type), {"resourceType": resource_type, **evidence})
-    return Request(f"Write a FHIR {resource_type} as JSON.\n", grammar, {"code": vocabulary})
+    constraint = Compiled.of(tokenizer, grammar, {"code": vocabulary})
+    return Request(f"Write a FHIR {resource_type} as JSON.\n", constraint)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +75,8 @@ def requests(lexicon, random_model):
 
 @pytest.fixture(scope="module")
 def masked(requests, random_model):
-    return [simplejson.dumps(each.value) for each in Engine(random_model, 1.0).decode("", requests)]
+    decoded = decode(random_model, requests, Decoding(temperature=1))
+    return [simplejson.dumps(each.value) for each in decoded]
 
 
 def assert_all_valid(documents, catalog):
@@ -98,8 +102,8 @@ def test_with_the_mask_off_the_same_check_fails(requests, random_model, catalog)
     written = [[] for _ in prompts]
     session = random_model.session("")
     for _ in range(100):
-        queries = [Query(row, prompt + written[row]) for row, prompt in enumerate(prompts)]
-        for tokens, [scores] in zip(written, session.step(queries), strict=True):
+        paths = [session.root.then(a + b) for a, b in zip(prompts, written, strict=True)]
+        for tokens, scores in zip(written, session.read(paths), strict=True):
             tokens.append(int((scores + random.gumbel(size=len(scores))).argmax()))
     for tokens in written:
         with pytest.raises(simplejson.JSONDecodeError):

@@ -1,0 +1,102 @@
+"""Runs many requests at once: each forward pass answers what every row in flight is waiting for."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from notecoder.decoding.beams import search_beams
+from notecoder.decoding.drafts import Drafter
+from notecoder.decoding.matcher import Matcher
+from notecoder.decoding.model import LanguageModel
+from notecoder.decoding.one_path import follow_one_path
+from notecoder.decoding.request import Decoded, Request
+from notecoder.decoding.sampling import Sampler
+from notecoder.decoding.scratchpad import write_scratchpad
+from notecoder.decoding.session import Path, Session, Steps
+from notecoder.decoding.settings import Decoding, DecodingError
+from notecoder.terminologies.columns import Numbers
+
+#: Rows and beams in flight. Attention grows with the square of their tokens together.
+ROWS = 12
+#: With more rows than this a pass is bound by arithmetic, and drafts only add to it.
+ROWS_WITH_DRAFTS = 2
+_GREEDY = Decoding()
+
+
+def decode(
+    model: LanguageModel,
+    requests: Sequence[Request],
+    decoding: Decoding = _GREEDY,
+    prefix: str = "",
+) -> list[Decoded]:
+    """One document for each request. The model reads `prefix`, which it keeps, then the prompt."""
+    if not requests:
+        return []
+    rows = list(zip(requests, _streams(requests), strict=True))
+    batches = [[row] for row in rows] if decoding.deterministic else [rows]
+    decoded = []
+    for batch in batches:
+        session, drafts = model.session(prefix), len(batch) <= ROWS_WITH_DRAFTS
+        steps = (_write(*row, session.root, decoding, drafts) for row in batch)
+        decoded += _run(session, steps, max(1, ROWS // decoding.beams))
+    return decoded
+
+
+def _streams(requests: Iterable[Request]) -> Iterator[tuple[int, int]]:
+    """A row's random numbers follow from its prompt, and not from its place in the batch."""
+    seen = Counter[int]()
+    for request in requests:
+        seen[key := zlib.crc32(ascii(request.prompt).encode())] += 1
+        yield key, seen[key]
+
+
+def _write(
+    request: Request, stream: tuple[int, int], root: Path, decoding: Decoding, drafts: bool
+) -> Steps[Decoded]:
+    tokenizer, lead = request.constraint.tokenizer, b""
+    sampler = Sampler(decoding, tokenizer, stream)
+    if not isinstance(request.prompt, str):
+        tokens = tokenizer.encode_chat(request.prompt, thinking=bool(decoding.scratchpad))
+    elif tokens := [*([] if root.length else tokenizer.start), *tokenizer.encode(request.prompt)]:
+        if not decoding.scratchpad:
+            tokens, lead = tokenizer.healed(tokens)
+    else:
+        raise DecodingError("The prompt is empty.")
+    path, thoughts = yield from write_scratchpad(
+        root.then(tokens), tokenizer, sampler, decoding.scratchpad
+    )
+    matcher = Matcher(request.constraint, lead)
+    if decoding.beams > 1:
+        steps = search_beams(matcher, path, sampler, decoding.beams, decoding.max_tokens)
+    else:
+        drafter = Drafter(path.tokens()) if drafts else None
+        steps = follow_one_path(matcher, path, sampler, decoding.max_tokens, drafter)
+    return replace((yield from steps), scratchpad=thoughts)
+
+
+def _run(session: Session, rows: Iterable[Steps[Decoded]], width: int) -> list[Decoded]:
+    """A row that ends gives its place to the next, so that passes stay full."""
+    waiting: dict[int, tuple[Steps[Decoded], list[Path]]] = {}
+    decoded: dict[int, Decoded] = {}
+
+    def resume(number: int, steps: Steps[Decoded], answers: Numbers | None) -> None:
+        try:
+            waiting[number] = steps, next(steps) if answers is None else steps.send(answers)
+        except StopIteration as end:
+            waiting.pop(number, None)
+            decoded[number] = end.value
+
+    queue = enumerate(rows)
+    while True:
+        while len(waiting) < width and (row := next(queue, None)):
+            resume(*row, None)
+        if not waiting:
+            return [decoded[number] for number in range(len(decoded))]
+        asked = list(waiting.items())
+        answers = session.read([path for _, (_, paths) in asked for path in paths])
+        cuts = np.cumsum([len(paths) for _, (_, paths) in asked])[:-1]
+        for (number, (steps, _)), own in zip(asked, np.split(answers, cuts), strict=True):
+            resume(number, steps, own)
