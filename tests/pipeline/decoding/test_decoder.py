@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from decimal import Decimal
 
@@ -182,6 +183,22 @@ def test_rolling_back_leaves_no_trace(random_model, seed, before, after):
         fresh.consume(token)
     assert matcher.value() == fresh.value()
     assert len(matcher.value()) == 9
+
+
+@pytest.mark.parametrize("settings", [{"temperature": 1}, {"beams": 3}, {"max_tokens": 1}])
+def test_text_that_is_not_json_ends_with_its_grammar(random_model, settings):
+    constraint = Compiled(random_model.tokenizer, "start: /[a-c]{2,9}-[0-9]{1,3}/", is_json=False)
+    [decoded] = decode(random_model, [Request("go", constraint)], Decoding(**settings))
+    for each in (decoded, *decoded.alternatives):
+        assert re.fullmatch("[a-c]{2,9}-[0-9]{1,3}", each.value)
+
+
+def test_a_slot_may_stand_for_a_piece_of_lark(random_model):
+    pieces = {"a": '%json {"type": "integer", "minimum": 3, "maximum": 5}', "b": '/"x{2}"/'}
+    grammar = Grammar(members({key: (Slot(key), True) for key in pieces}))
+    constraint = Compiled.of(random_model.tokenizer, grammar, pieces=pieces)
+    [decoded] = decode(random_model, [Request("go", constraint)])
+    assert decoded.value in [{"a": number, "b": "xx"} for number in (3, 4, 5)]
 
 
 def test_a_spent_budget_closes_the_document_and_says_so(random_model):
