@@ -180,7 +180,7 @@ class TreeSession:
                 if above in live:
                     break
                 live.add(above)
-        prefix, kept = self.root.length, []
+        prefix, kept = self.root.length, list[Path]()
         places = list(range(prefix))
         for held in filter(None, self._held):
             assert held.parent is not None
