@@ -76,7 +76,12 @@ def _scored(name, parts, lexicon):
     started = time.perf_counter()
     for cases in parts:
         requests = [
-            fill.request_for(q, fill.outline_of(q, linking.VISIT, codes), model.tokenizer)
+            fill.request_for(
+                q,
+                fill.outline_of(q, linking.VISIT, codes),
+                fill.vocabulary_of(q.short_list, model.tokenizer),
+                model.tokenizer,
+            )
             for q, _ in cases
         ]
         choices.append(

@@ -73,9 +73,13 @@ def fill(
     outlines = [outline_of(question, visit, codes) for question in questions]
     first: dict[Hashable, int] = {}
     asked_at = [first.setdefault(_wording(question), n) for n, question in enumerate(questions)]
+    # For settled mentions too: this checks each candidate against its value set's trie.
+    vocabularies = [vocabulary_of(question.short_list, model.tokenizer) for question in questions]
     picks = dict.fromkeys(first.values(), Pick(0, 1.0))
-    unsettled = [n for n in picks if len(_priors(questions[n].short_list)) > 1]
-    requests = [request_for(questions[n], outlines[n], model.tokenizer) for n in unsettled]
+    unsettled = [n for n in picks if len(vocabularies[n].priors or ()) > 1]
+    requests = [
+        request_for(questions[n], outlines[n], vocabularies[n], model.tokenizer) for n in unsettled
+    ]
     for n, decoded in zip(unsettled, decode(model, requests, prefix=PREFIX), strict=True):
         [picks[n]] = decoded.picks
     return [
@@ -95,11 +99,12 @@ def outline_of(question: Question, visit: Visit, codes: NamedCodes) -> Node:
     return narrow(compile_resource(question.decision.resource_type), evidence).start
 
 
-def request_for(question: Question, outline: Node, tokenizer: Tokenizer) -> Request:
+def request_for(
+    question: Question, outline: Node, vocabulary: Vocabulary, tokenizer: Tokenizer
+) -> Request:
     """The model reads the resource up to its slot. What follows cannot change the pick."""
     opening = json_text(only_value(outline, _SLOT)).partition(_SLOT.encoded_json)[0]
-    vocabularies = {CONCEPT.vocabulary: _vocabulary(question.short_list, tokenizer)}
-    constraint = Compiled.of(tokenizer, Grammar(CONCEPT), vocabularies)
+    constraint = Compiled.of(tokenizer, Grammar(CONCEPT), {CONCEPT.vocabulary: vocabulary})
     return Request(prompt_for(question.mention) + opening, constraint)
 
 
@@ -112,19 +117,15 @@ def prompt_for(mention: Mention) -> str:
     return f"Note: {' '.join(around.split())[:_LONGEST_PROMPT]}.\n"
 
 
-def _priors(short_list: ShortList) -> list[float]:
-    """The candidates', and then that of the way out."""
-    priors = [candidate.prior for candidate in short_list.candidates]
-    return priors if short_list.settled else [*priors, NO_MATCH_PRIOR]
-
-
-def _vocabulary(short_list: ShortList, tokenizer: Tokenizer) -> Vocabulary:
+def vocabulary_of(short_list: ShortList, tokenizer: Tokenizer) -> Vocabulary:
     """The short list's paths through its value set's token trie, and the way out."""
-    matches = [candidate.match for candidate in short_list.candidates]
-    paths = [*short_list.value_set.tokens_of(matches, tokenizer), tokenizer.encode_term(NO_MATCH)]
-    priors = dict(enumerate(_priors(short_list)))
-    trie = TokenTrie.build(paths[: len(priors)], list(priors))
-    return Vocabulary(lambda: trie, int, priors, MODEL_WEIGHT)
+    candidates = short_list.candidates
+    paths = short_list.value_set.tokens_of([candidate.match for candidate in candidates], tokenizer)
+    priors = dict(enumerate(candidate.prior for candidate in candidates))
+    if not short_list.settled:
+        paths.append(tokenizer.encode_term(NO_MATCH))
+        priors[len(candidates)] = NO_MATCH_PRIOR
+    return Vocabulary(lambda: TokenTrie.build(paths, list(priors)), int, priors, MODEL_WEIGHT)
 
 
 def _without_gaps(value: Json) -> Json:

@@ -19,12 +19,9 @@ def bitmask_of(tokens: Numbers, size: int) -> bytes:
     return bytes(mask)
 
 
-def flags_of(mask: bytes, count: int) -> Numbers:
-    return np.unpackbits(np.frombuffer(mask, np.uint8), count=count, bitorder="little").view(bool)
-
-
 def tokens_in(mask: bytes, count: int) -> Numbers:
-    return np.flatnonzero(flags_of(mask, count))
+    flags = np.unpackbits(np.frombuffer(mask, np.uint8), count=count, bitorder="little")
+    return np.flatnonzero(flags.view(bool))
 
 
 def union_of(masks: list[bytes]) -> bytes:

@@ -101,7 +101,7 @@ class TreeSession:
 
     @torch.inference_mode()
     def read(self, paths: Sequence[Path]) -> Numbers:
-        wanted = {path: at for at, path in enumerate(dict.fromkeys(paths))}
+        wanted = dict.fromkeys(paths)
         _check_length(self._network, max(path.length for path in wanted))
         if len(self._held) > 2 * self._tidied_at + _TOKENS_PER_PASS:
             self._keep_only(wanted)
