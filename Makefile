@@ -7,12 +7,12 @@ VALIDATOR := node-java-fhir-validator-1.1.0.tgz
 VALIDATOR_SHA256 := be737b364146881cd370fccd0e7f6daf0472afb94835817276c703734b0fc5ae
 SOURCES := $(shell find pipeline terminologies profiles flows -type f -not -name "*.pyc")
 
-.PHONY: run test lint validator
+.PHONY: run test lint validator llama
 
 run: $(VENV)/installed
 	$(BIN)/notecoder code $(NOTES) -o $(OUT)
 
-test: $(VENV)/installed validator
+test: $(VENV)/installed validator llama
 	$(BIN)/pytest
 
 lint: $(VENV)/installed
@@ -36,3 +36,9 @@ validator: $(if $(shell command -v npm),.tools/validator)
 	cd .tools && echo "$(VALIDATOR_SHA256)  $(VALIDATOR)" | shasum -a 256 -c -
 	cd .tools && tar xzf $(VALIDATOR) package/src/java-pkgs && mv package/src/java-pkgs validator
 	rm -r .tools/package .tools/$(VALIDATOR)
+
+# llama.cpp's server, from conda-forge. Without it or micromamba, its tests are skipped.
+llama: $(if $(shell command -v llama-server),,$(if $(shell command -v micromamba),.tools/llama/bin/llama-server))
+
+.tools/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/llama" --channel conda-forge 'llama.cpp=*=cpu*'

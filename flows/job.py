@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from notecoder.flows.settings import isolate_prefect
 from notecoder.notes.files import TEXT_SUFFIXES, find_notes, shown
@@ -15,13 +16,14 @@ from notecoder.terminologies.errors import NotecoderError
 def run_job(
     paths: Sequence[Path],
     out: Path,
-    model: str,
     home: Path,
     progress: Callable[[int, int], None],
-    value_sets: Mapping[str, str] | None = None,
-    profiles: Sequence[str] = (),
+    settings: Mapping[str, Any],
 ) -> Report:
-    """`progress` gets the number of notes done and their total, from when the model is loaded."""
+    """`progress` gets the number of notes done and their total, from when the model is loaded.
+
+    `settings` are the arguments of `Coder`.
+    """
     started = time.perf_counter()
     files, passed_over = find_notes(paths, out)
     if not files:
@@ -38,7 +40,7 @@ def run_job(
             from notecoder.coder import Coder
             from notecoder.flows.batch import Batch
 
-            coder = Coder(model, home=home, value_sets=value_sets, profiles=profiles)
+            coder = Coder(home=home, **settings)
         report = output.report
         report.notes_seen, report.passed_over = len(files), list(map(shown, passed_over))
         report.versions = coder.versions()

@@ -1,5 +1,6 @@
 """The way of a note: read, find, link, fill, assemble, check."""
 
+import copy
 import datetime
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +9,7 @@ from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
+from typing import Literal, get_args
 
 import simplejson
 
@@ -23,29 +25,42 @@ from notecoder.bundles.coded_note import CodedNote
 from notecoder.bundles.conform import Conformer
 from notecoder.bundles.identity import Identity
 from notecoder.coding.bindings import bind
+from notecoder.coding.by_number import ByNumber
 from notecoder.coding.candidates import ShortList
 from notecoder.coding.confidence import assess
 from notecoder.coding.decide import decide
 from notecoder.coding.diagnosis_codes import DiagnosisCodes
 from notecoder.coding.evidence import FACT_TYPES, concept_path
 from notecoder.coding.facts import Fact, SetAside
-from notecoder.coding.fill import Question, fill
+from notecoder.coding.fill import fill
 from notecoder.coding.link import in_place_of, link
+from notecoder.coding.listed_facts import Stated, stated_by, with_term
 from notecoder.coding.merge import merge
 from notecoder.coding.named_codes import NamedCodes
 from notecoder.coding.profile_bindings import ProfileBindings
-from notecoder.decoding.model import LanguageModel
+from notecoder.coding.questions import Chooser, Question
+from notecoder.coding.whole_note import NoteReader
+from notecoder.constraints.content import Content
+from notecoder.constraints.forms import Forms
+from notecoder.constraints.kinds import Choice
+from notecoder.constraints.reading import AnswerError
+from notecoder.decoding.settings import GREEDY, Decoding
 from notecoder.defaults import DEFAULT_MODEL, default_home
 from notecoder.finding.finder import find_mentions
 from notecoder.finding.lexicon import Lexicon
 from notecoder.finding.mention import Mention
-from notecoder.notes.note import checked_note
-from notecoder.offline.models import installed_model
+from notecoder.finding.sentences import split_sentences
+from notecoder.generation.answers import Task
+from notecoder.generation.writers import writer_of
+from notecoder.notes.note import Note, checked_note
 from notecoder.profiles.r4 import PACKAGE
 from notecoder.profiles.selection import Selection
+from notecoder.remote.server import Server
 from notecoder.terminologies.catalog import Catalog
+from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.systems import SYSTEMS
 
+Mode = Literal["mentions", "whole-note"]
 _REPORTED = ("name", "system", "version", "source", "licence", "partial", "shipped")
 
 
@@ -59,6 +74,9 @@ class Coder:
         home: str | PathLike[str] | None = None,
         value_sets: Mapping[str, str] | None = None,
         profiles: Sequence[str | PathLike[str]] = (),
+        server: Server | None = None,
+        mode: Mode = "mentions",
+        decoding: Decoding = GREEDY,
     ) -> None:
         """`model` is a causal model's name on Hugging Face, or its folder.
 
@@ -68,7 +86,15 @@ class Coder:
         to the value set with a given URL.
 
         `profiles` are canonical URLs, StructureDefinition files, or packages to conform to.
+
+        With a `server`, `model` is the name that it knows the model by.
+
+        In the `mode` "mentions", rules find the facts and the model picks among their codes. In
+        "whole-note", the model lists the facts, and the rules check it.
         """
+        if mode not in get_args(Mode):
+            raise NotecoderError(f"The mode must be {' or '.join(get_args(Mode))}.")
+        self._mode = mode
         home = default_home() if home is None else Path(home)
         self._catalog = Catalog(home)
         named = [profiles] if isinstance(profiles, str | PathLike) else profiles
@@ -81,7 +107,12 @@ class Coder:
         self._bound = bind(self._value_sets, self._lexicon, self._catalog)
         self._codes = NamedCodes(self._lexicon)
         self._diagnoses = DiagnosisCodes(self._catalog)
-        self._model = LanguageModel.load(str(model), installed_model(home, str(model)))
+        self._forms = Forms(Content(home))
+        self._writer = writer_of(str(model), server, home)
+        self._model = self._writer.model
+        self._use(decoding)
+        if server:
+            self._try_server()
         self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
 
     def code(
@@ -95,19 +126,20 @@ class Coder:
         identity = Identity(note)
         seconds: dict[str, float] = {}
         with _timed(seconds, "find"):
-            mentions = find_mentions(text, self._lexicon, note.date)
-            decided = [(mention, decide(mention)) for mention in mentions]
-            aside = [
-                _aside(mention, reason) for mention, reason in decided if isinstance(reason, str)
-            ]
+            stated, warnings = self._find(note)
+            aside = [_aside(m, reason) for m, reason, _ in stated if isinstance(reason, str)]
         with _timed(seconds, "link"):
             questions = [
-                Question(mention, decision, self._link(mention, decision.resource_type))
-                for mention, decision in decided
-                if not isinstance(decision, str)
+                Question(
+                    each.mention,
+                    each.decision,
+                    with_term(self._link(each.mention, each.decision.resource_type), each),
+                )
+                for each in stated
+                if not isinstance(each.decision, str)
             ]
         with _timed(seconds, "fill"):
-            drafts = fill(questions, identity.visit, self._codes, self._model)
+            drafts = fill(questions, identity.visit, self._codes, self._chooser)
         with _timed(seconds, "merge"):
             drafts, outweighed = merge(drafts)
             aside += [_aside(mention, reason) for mention, reason in outweighed]
@@ -136,8 +168,41 @@ class Coder:
             set_aside=tuple(sorted(aside, key=lambda mention: mention.start)),
             bundle_json=bundle_json,
             seconds=seconds,
-            warnings=tuple(dict.fromkeys((*of_others, *conformer.warnings))),
+            warnings=tuple(dict.fromkeys((*warnings, *of_others, *conformer.warnings))),
         )
+
+    def _use(self, decoding: Decoding) -> None:
+        self._writer.check_settings(decoding)
+        self._decoding = decoding
+        self._chooser: Chooser = ByNumber(self._writer, self._forms, decoding)
+        if self._model:
+            from notecoder.coding.by_tokens import ByTokens
+
+            self._chooser = ByTokens(self._model, decoding)
+
+    def _decoding_as(self, decoding: Decoding, chooser: Chooser | None = None) -> "Coder":
+        """A coder that shares this one's model."""
+        twin = copy.copy(self)
+        twin._use(decoding)
+        twin._chooser = chooser or twin._chooser
+        return twin
+
+    def _try_server(self) -> None:
+        """A wrong URL, key or model then stops the job once, before any note is sent."""
+        task = Task("Choose the first option.", self._forms.once(Choice(["yes", "no"])))
+        [answer] = self._writer.write([task], self._decoding)
+        if isinstance(answer, NotecoderError) and not isinstance(answer, AnswerError):
+            raise answer
+
+    def _find(self, note: Note) -> tuple[list[Stated], list[str]]:
+        """What the note states, and warnings."""
+        found = find_mentions(note.text, self._lexicon, note.date)
+        if self._mode == "mentions":
+            return [Stated(mention, decide(mention)) for mention in found], []
+        sentences = list(split_sentences(note.text))
+        reader = NoteReader(self._writer, self._forms, self._decoding, self._lexicon, self._bound)
+        listed, warnings = reader.read(note.text, sentences)
+        return stated_by(listed, found, sentences, self._lexicon), warnings
 
     def _link(self, mention: Mention, resource_type: str) -> ShortList:
         within = partial(link, mention, self._lexicon, self._bound)
@@ -149,15 +214,12 @@ class Coder:
 
     def versions(self) -> dict[str, object]:
         """What this coder codes with, as `report.json` gives it."""
-        model = self._model
         stores = [self._catalog.store(name) for name in SYSTEMS]
         return {
             "notecoder": version("notecoder"),
-            "model": {
-                "name": model.name,
-                "revision": model.revision,
-                "device": model.network.device.type,
-            },
+            "model": self._writer.about(),
+            "mode": self._mode,
+            "decoding": vars(self._decoding) | {"bias": dict(self._decoding.bias)},
             "profiles": [PACKAGE, *self._profiles.names()],
             "not_enforced": self._not_enforced,
             "value_sets": self._value_sets,

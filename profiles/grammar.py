@@ -137,6 +137,13 @@ def parts_of(node: Node) -> tuple[Node, ...]:
             return ()
 
 
+def nodes_of(grammar: Grammar) -> Iterator[Node]:
+    pending = [grammar.start, *map(grammar.rules.__getitem__, rules_used(grammar))]
+    while pending:
+        yield (node := pending.pop())
+        pending += parts_of(node)
+
+
 def rules_used(grammar: Grammar, apart: Container[str] = ()) -> list[str]:
     used: dict[str, None] = {}
     pending = [grammar.start]

@@ -69,6 +69,14 @@ class Selection:
         defined = [e.url for e in package.library.entries if e.resource_type == r4.STRUCTURE]
         return list(map(self._structure, package.profiles or defined))
 
+    def only(self, name: str) -> Structure:
+        if len(named := self.named_by(name)) != 1:
+            raise NotecoderError(
+                f"{name} holds {len(named)} profiles. Name one, with --profile {name}. "
+                f"To see them: notecoder profiles list {name}"
+            )
+        return named[0]
+
     def names(self) -> list[str]:
         return [
             *(str(each) for each in self._named if each.name),

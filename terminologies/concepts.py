@@ -129,3 +129,8 @@ class Content:
     counts: Mapping[str, int] = field(default_factory=dict)
     #: True for a fragment, or a copy among other things. It never displaces a larger store.
     incidental: bool = False
+
+
+def coding_of(concept: Concept, release: Release) -> dict[str, str]:
+    version = {"version": release.version} if release.version else {}
+    return {"system": release.system, **version, "code": concept.code, "display": concept.display}

@@ -13,6 +13,7 @@ from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.files import build_once
 from notecoder.terminologies.token_trie import TokenTrie
 from notecoder.terminologies.wordings import Wordings
+from notecoder.terminologies.words import meaning
 
 _LAYOUT = 2
 
@@ -34,6 +35,23 @@ class Constraint:
         self._parts = [(wordings, mask & wordings.store.active) for wordings, mask in parts]
         self._first_entry = starts_of(len(mask) for _, mask in parts)
         self._tries: dict[tuple[str, str], TokenTrie] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(mask.any() for _, mask in self._parts)
+
+    def named(self, term: str) -> list[int]:
+        """The entries with this term, or else with one of the same words in another form."""
+        alike = [
+            (first + row, own)
+            for (wordings, mask), first in zip(
+                self._parts, self._first_entry.tolist(), strict=False
+            )
+            for row, own in wordings.meaning(meaning(term))
+            if mask[row]
+        ]
+        same = [each for each in alike if each[1].casefold() == term.casefold()]
+        return list(dict.fromkeys(entry for entry, _ in same or alike))
 
     def term_trie(self, tokenizer: TermTokenizer) -> TokenTrie:
         return self._trie("terms", tokenizer, Wordings.terms)
@@ -58,7 +76,7 @@ class Constraint:
         self, kind: str, tokenizer: TermTokenizer, names: Callable[[Wordings, int], list[str]]
     ) -> TokenTrie:
         if (kind, tokenizer.digest) not in self._tries:
-            if not any(mask.any() for _, mask in self._parts):
+            if self.is_empty:
                 raise NotecoderError("The value set has no active code that the stores hold.")
             key = hashlib.sha256(f"{_LAYOUT} {kind} {tokenizer.digest}".encode())
             for wordings, mask in self._parts:

@@ -52,6 +52,13 @@ class ValueSet:
         """The words, with each that is one slip away from just one known word corrected."""
         return meaning_of(map(self._wordings.searches[-1].corrected, sorted(words)))
 
+    def match(self, row: int) -> Match | None:
+        """None if the row is no member."""
+        if not self.members[row]:
+            return None
+        concept = self._wordings.concept(row)
+        return Match(row, concept, concept.terms[0])
+
     def _preferred(self, rows: Numbers) -> list[Match]:
         concepts = ((row, self._wordings.concept(row)) for row in rows.tolist())
         return [Match(row, concept, concept.terms[0]) for row, concept in concepts]

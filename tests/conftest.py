@@ -11,6 +11,7 @@ from notecoder import Coder
 from notecoder.decoding.model import LanguageModel
 from notecoder.defaults import DEFAULT_MODEL
 from notecoder.finding.lexicon import Lexicon
+from notecoder.generation import Engine
 from notecoder.terminologies.catalog import Catalog
 
 pytest.register_assert_rewrite("support.bundles")
@@ -69,3 +70,8 @@ def random_model_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def random_model(random_model_folder):
     return LanguageModel.load(str(random_model_folder))
+
+
+@pytest.fixture(scope="session")
+def random_engine(random_model_folder, home):
+    return Engine(random_model_folder, home=home)

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import torch
 
-from notecoder.coding.fill import PREFIX
+from notecoder.coding.by_tokens import PREFIX
 from notecoder.decoding.compiled import Compiled
 from notecoder.decoding.decoder import decode
 from notecoder.decoding.request import Request

@@ -14,11 +14,12 @@ import numpy as np
 import training
 from corpora import SCRATCH, records, row
 
-from notecoder.coding import fill
+from notecoder.coding.by_tokens import PREFIX, ByTokens
 from notecoder.coding.decide import Decision
+from notecoder.coding.fill import outline_of
 from notecoder.coding.link_phrases import link_phrase
 from notecoder.coding.named_codes import NamedCodes
-from notecoder.decoding.decoder import decode
+from notecoder.coding.questions import NO_MATCH, Question, prompt_for
 from notecoder.decoding.model import LanguageModel
 from notecoder.finding.mention import Kind, Mention
 from notecoder.finding.sentences import split_sentences
@@ -42,7 +43,7 @@ def _open_questions(lexicon, tuning):
             if short_list.candidates and not short_list.settled:
                 places = map(sentence.place_after, (start, end))
                 mention = Mention(Kind.PROBLEM, sentence, *places, (labelled["text"],))
-                question = fill.Question(mention, Decision("Condition", "active"), short_list)
+                question = Question(mention, Decision("Condition", "active"), short_list)
                 cases[labelled["text"].lower()] = question, gold
     return list(cases.values())
 
@@ -75,18 +76,8 @@ def _scored(name, parts, lexicon):
     lexicon.problems.constraint.term_trie(model.tokenizer)
     started = time.perf_counter()
     for cases in parts:
-        requests = [
-            fill.request_for(
-                q,
-                fill.outline_of(q, linking.VISIT, codes),
-                fill.vocabulary_of(q.short_list, model.tokenizer),
-                model.tokenizer,
-            )
-            for q, _ in cases
-        ]
-        choices.append(
-            [each.picks[0].scores for each in decode(model, requests, prefix=fill.PREFIX)]
-        )
+        asked = [(q, outline_of(q, linking.VISIT, codes)) for q, _ in cases]
+        choices.append([pick.scores for pick in ByTokens(model).choose(asked)])
     return choices, (time.perf_counter() - started) / sum(map(len, parts))
 
 
@@ -101,7 +92,7 @@ def run(setting):
 def _lesson(question, gold):
     right = [c.match.term for c in question.short_list.candidates if c.match.concept.code in gold]
     opening = f'{{"resourceType":"Condition","code":{{"text":"{question.mention.name}","coding":["'
-    return fill.prompt_for(question.mention) + opening, (right or [fill.NO_MATCH])[0] + '"]'
+    return prompt_for(question.mention) + opening, (right or [NO_MATCH])[0] + '"]'
 
 
 def run_adapter(setting):
@@ -110,7 +101,7 @@ def run_adapter(setting):
     random.Random(0).shuffle(taught)
     cut, folder = len(taught) // 3, SCRATCH / "adapted"
     if not folder.exists():
-        training.adapt(setting.model, fill.PREFIX, [_lesson(*c) for c in taught[cut:]], folder)
+        training.adapt(setting.model, PREFIX, [_lesson(*c) for c in taught[cut:]], folder)
     parts = [taught[:cut], reported]
     choices, seconds = _scored(str(folder), parts, setting.lexicon)
     _report(f"{setting.model}, adapted", parts, choices, _WEIGHTS, seconds)

@@ -13,8 +13,9 @@ from corpora import CORPORA, SCRATCH, records, row, share
 
 from notecoder.bundles.identity import Identity
 from notecoder.coding.decide import Decision
-from notecoder.coding.fill import Question, fill
+from notecoder.coding.fill import fill
 from notecoder.coding.link_phrases import link_phrase
+from notecoder.coding.questions import Question
 from notecoder.finding.abbreviations import expansion_at
 from notecoder.finding.finder import find_mentions
 from notecoder.finding.lexicon import DRUG_NAME_TYPES
@@ -40,7 +41,7 @@ def linked(coder, mentions):
     ]
     return [
         [draft.coding and draft.coding["code"], *(each.code for each in draft.alternatives)]
-        for draft in fill(questions, VISIT, coder._codes, coder._model)
+        for draft in fill(questions, VISIT, coder._codes, coder._chooser)
     ]
 
 

@@ -1,13 +1,13 @@
 """`notecoder code`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, new_table, rich_console, say, tell
-from notecoder.cli.options import Model, Profiles, ValueSets, value_sets_of
-from notecoder.defaults import DEFAULT_MODEL, default_home
+from notecoder.cli.options import with_coder_options
+from notecoder.defaults import default_home
 
 if TYPE_CHECKING:
     from notecoder.outputs.report import Report
@@ -16,14 +16,13 @@ _FAILURES_SHOWN = 20
 _PROGRESS_LINES = 10
 
 
+@with_coder_options
 def code(
+    settings: dict[str, Any],
     notes: Annotated[
         list[Path], typer.Argument(help="Text files, or folders of them.", readable=False)
     ],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")],
-    model: Model = DEFAULT_MODEL,
-    value_set: ValueSets = None,
-    profile: Profiles = None,
 ) -> None:
     """Code notes into one FHIR R4 Bundle each.
 
@@ -47,11 +46,10 @@ def code(
             say(f"Coding notes: {done}/{total}")
 
     with clear_errors():
-        say(f"Loading {model}. A first run also downloads it and indexes the terminologies.")
+        first_run = "indexes" if settings["server"] else "downloads it and indexes"
+        say(f"Loading {settings['model']}. A first run also {first_run} the terminologies.")
         try:
-            report = run_job(
-                notes, out, model, default_home(), show, value_sets_of(value_set), profile or ()
-            )
+            report = run_job(notes, out, default_home(), show, settings)
         finally:
             if messages.is_terminal:
                 bar.stop()

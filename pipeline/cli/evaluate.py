@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, say, show_table, tell
-from notecoder.cli.options import Model, Profiles, ValueSets, value_sets_of
-from notecoder.defaults import DEFAULT_MODEL, default_home
+from notecoder.cli.options import with_coder_options
+from notecoder.defaults import default_home
 
 if TYPE_CHECKING:
     from notecoder.bundles.coded_note import CodedNote
     from notecoder.evaluation.claims import LabelledNote
+    from notecoder.evaluation.decodings import Row
     from notecoder.evaluation.run import Evaluation
 
 
+@with_coder_options
 def evaluate(
+    settings: dict[str, Any],
     gold: Annotated[
         Path, typer.Argument(help="Labels as JSONL, CSV, brat or Bundles, or their folder.")
     ],
@@ -27,9 +30,14 @@ def evaluate(
         Path | None,
         typer.Option("--out", "-o", help="A folder for scores.json, errors.csv and precision.svg."),
     ] = None,
-    model: Model = DEFAULT_MODEL,
-    value_set: ValueSets = None,
-    profile: Profiles = None,
+    compare_decoding: Annotated[
+        bool,
+        typer.Option(
+            "--compare-decoding",
+            help="Score greedy, beams, a scratchpad and sampling, constrained and not.",
+        ),
+    ] = False,
+    samples: Annotated[int, typer.Option(min=1, help="Runs at each temperature of that.")] = 10,
 ) -> None:
     """Score a model and the terminologies in use against labelled notes.
 
@@ -43,7 +51,15 @@ def evaluate(
         from notecoder.evaluation import report, run
         from notecoder.terminologies.catalog import Catalog
 
-        coder = Coder(model, value_sets=value_sets_of(value_set), profiles=profile or ())
+        coder = Coder(**settings)
+        if compare_decoding:
+            from notecoder.evaluation.decodings import compare
+
+            rows = list(compare(labelled, coder, Catalog(default_home()), samples, progress))
+            if out:
+                report.write_comparison(rows, len(labelled), coder.versions(), out)
+            _show_comparison(rows)
+            raise typer.Exit(SOME_FAILED if any(row.failed_notes for row in rows) else 0)
         done = count()
 
         def code(note: "LabelledNote") -> "CodedNote":
@@ -56,6 +72,28 @@ def evaluate(
     _summarize(result, coder.versions())
     if result.failures:
         raise typer.Exit(SOME_FAILED)
+
+
+def _show_comparison(rows: list["Row"]) -> None:
+    headings = ("decoding", "constrained", "runs", "F1", "95% interval", "lowest to highest run")
+    show_table(
+        (*headings, "right if unmarked", "format errors", "failed notes", "s a note"),
+        (
+            (
+                row.decoding,
+                "yes" if row.constrained else "no",
+                str(row.samples),
+                f"{row.f1:.3f}",
+                "{:.2f} to {:.2f}".format(*row.f1_interval),
+                "{:.3f} to {:.3f}".format(*row.f1_range) if row.samples > 1 else "",
+                f"{row.right_if_unmarked:.3f}",
+                f"{row.format_errors:g}",
+                f"{row.failed_notes:g}",
+                f"{row.seconds_a_note:.2f}",
+            )
+            for row in rows
+        ),
+    )
 
 
 def _summarize(result: "Evaluation", versions: Any) -> None:

@@ -8,7 +8,6 @@ import typer
 
 from notecoder.cli.console import clear_errors, say
 from notecoder.defaults import default_home
-from notecoder.terminologies.errors import NotecoderError
 
 
 class Format(StrEnum):
@@ -46,18 +45,14 @@ def grammar(
 
     with clear_errors():
         selection = Selection([*(packages or ()), profile], default_home(), Catalog(default_home()))
-        if len(named := selection.named_by(profile)) != 1:
-            raise NotecoderError(
-                f"{profile} holds {len(named)} profiles. Name one, with --profile {profile}. "
-                f"To see them: notecoder profiles list {profile}"
-            )
+        named = selection.only(profile)
         compiler = Compiler(selection.definitions, contained=contained)
-        compiled = compiler.grammar(named[0])
+        compiled = compiler.grammar(named)
         if notation is Format.JSON_SCHEMA:
             text = simplejson.dumps(to_json_schema(compiled), indent=1) + "\n"
         else:
             text = (LarkWriter if notation is Format.LARK else GbnfWriter)(compiled).write()
-        gaps = compiler.gaps(named[0])
+        gaps = compiler.gaps(named)
     sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
     for line in (*selection.warnings, *described(gaps)):

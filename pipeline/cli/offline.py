@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, tell
-from notecoder.cli.options import Model
 from notecoder.defaults import DEFAULT_MODEL, default_home
+
+Model = Annotated[str, typer.Option(help="A causal model's name on Hugging Face, or its folder.")]
 
 
 def pack(

@@ -1,24 +1,118 @@
 """Options that several commands take."""
 
-from typing import Annotated
+import functools
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Annotated, Any
 
 import typer
 
-Model = Annotated[str, typer.Option(help="A causal model's name on Hugging Face, or its folder.")]
+from notecoder.cli.console import clear_errors
+from notecoder.decoding.settings import GREEDY, Decoding
+from notecoder.defaults import DEFAULT_MODEL
+from notecoder.remote.server import BACKENDS, Server
+from notecoder.terminologies.errors import NotecoderError
+
 Profiles = Annotated[
     list[str] | None,
     typer.Option(
         "--profile", help="A profile's URL or file, or a package: its .tgz, folder or NAME@VERSION."
     ),
 ]
-ValueSets = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="KIND=URL",
-        help="Limit problems, procedures, tests, drugs or vaccines to a value set.",
-    ),
-]
+_IN_PROCESS = "transformers"
 
 
-def value_sets_of(given: list[str] | None) -> dict[str, str]:
-    return dict(each.partition("=")[::2] for each in given or [])
+class Mode(StrEnum):
+    MENTIONS = "mentions"
+    WHOLE_NOTE = "whole-note"
+
+
+def _of_model(text: str, **options: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="Model", **options)
+
+
+def _of_decoding(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Decoding")
+
+
+def _settings(
+    model: Annotated[
+        str | None,
+        _of_model(
+            "A causal model's name on Hugging Face or on the server, or its folder.",
+            show_default=DEFAULT_MODEL,
+        ),
+    ] = None,
+    value_set: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KIND=URL",
+            help="Limit problems, procedures, tests, drugs or vaccines to a value set.",
+        ),
+    ] = None,
+    profile: Profiles = None,
+    mode: Annotated[
+        Mode, _of_model("Who finds the facts: rules, or a strong model.", case_sensitive=False)
+    ] = Mode.MENTIONS,
+    backend: Annotated[
+        str, _of_model(f"Where the model runs: {', '.join([_IN_PROCESS, *BACKENDS])}.")
+    ] = _IN_PROCESS,
+    server: Annotated[
+        str | None, _of_model("The back end's URL, if it is not the usual one.", metavar="URL")
+    ] = None,
+    allow_remote: Annotated[
+        bool,
+        typer.Option(
+            "--allow-remote", help="Let notes leave this machine.", rich_help_panel="Model"
+        ),
+    ] = False,
+    timeout: Annotated[float, _of_model("Seconds to wait for a server's answer.")] = Server.timeout,
+    beams: Annotated[int, _of_decoding("Search with this many beams.")] = GREEDY.beams,
+    temperature: Annotated[float, _of_decoding("Above 0, sample.")] = GREEDY.temperature,
+    seed: Annotated[int, _of_decoding("For sampling.")] = GREEDY.seed,
+    scratchpad: Annotated[int, _of_decoding("Tokens of free text before an answer.")] = 0,
+    max_tokens: Annotated[int, _of_decoding("The budget of one answer.")] = GREEDY.max_tokens,
+) -> dict[str, Any]:
+    """The arguments of `Coder`."""
+    is_served = backend.lower() != _IN_PROCESS
+    if server and not is_served:
+        raise NotecoderError(f"--server needs --backend, one of: {', '.join(BACKENDS)}.")
+    host = (
+        Server(backend.lower(), server, allow_remote=allow_remote, timeout=timeout)
+        if is_served
+        else None
+    )
+    if host and not model:
+        raise NotecoderError("--backend needs --model: the name that the server knows it by.")
+    return {
+        "model": DEFAULT_MODEL if model is None else model,
+        "value_sets": dict(each.partition("=")[::2] for each in value_set or []),
+        "profiles": profile or (),
+        "server": host,
+        "mode": mode.value,
+        "decoding": Decoding(
+            beams=beams,
+            temperature=temperature,
+            seed=seed,
+            scratchpad=scratchpad,
+            max_tokens=max_tokens,
+        ),
+    }
+
+
+def with_coder_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command these options, and passes them to it as its first argument."""
+    shared = inspect.signature(_settings).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        with clear_errors():
+            settings = _settings(**{name: given.pop(name) for name in shared})
+        command(settings, **given)
+
+    parameters = [*own, *shared.values()]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

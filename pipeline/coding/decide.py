@@ -26,8 +26,8 @@ _SOME_OF = {"previous", "prior", "other", "new", "specific", "further", "worseni
 _NOT_YET = "conditional, a goal or a risk"
 _A_POINT_IN_TIME = "named only as a point in time"
 _FUTURE = {"will", "once", "pending", "until"}
-_NOT_STATED = "the note does not say whether this was done, is going on or is planned"
-_UNSURE = "the note is unsure of this"
+NOT_STATED = "the note does not say whether this was done, is going on or is planned"
+UNSURE = "the note is unsure of this"
 _LISTED = "it stands in the plan, with no word of an order"
 #: A plan's line of about this many words, beside the mention, is an item in a list of orders.
 _LIST_ITEM_WORDS = 6
@@ -57,7 +57,7 @@ def _about_another(mention: Mention) -> Decision | str:
         return "about another person"
     if context.certainty is Certainty.NEGATED:
         return "denied of the family"
-    doubt = _UNSURE if context.certainty is Certainty.UNCERTAIN else None
+    doubt = UNSURE if context.certainty is Certainty.UNCERTAIN else None
     return Decision("FamilyMemberHistory", "partial", doubt=doubt)
 
 
@@ -81,7 +81,7 @@ def _problem(mention: Mention) -> Decision | str:
             return "denied only of the part examined"
         return Decision(resource_type, "refuted")
     if context.certainty is Certainty.UNCERTAIN:
-        return Decision(resource_type, "unconfirmed", doubt=_UNSURE)
+        return Decision(resource_type, "unconfirmed", doubt=UNSURE)
     if context.time is Time.RESOLVED:
         return Decision(resource_type, "resolved")
     # An allergy lasts. A disease in the history may or may not.
@@ -118,7 +118,7 @@ def _drug_taken(mention: Mention) -> Decision:
     implied = regular or action is Action.STARTED or mention.sentence.section is Section.MEDICATIONS
     if action is Action.CONTINUE or (implied and mention.context.time is Time.CURRENT):
         return Decision("MedicationStatement", "active")
-    return Decision("MedicationStatement", "unknown", doubt=_NOT_STATED)
+    return Decision("MedicationStatement", "unknown", doubt=NOT_STATED)
 
 
 def _service(mention: Mention) -> Decision | str:
@@ -175,4 +175,4 @@ def _performed(mention: Mention, done: bool) -> Decision | str:
         return Decision("Procedure", "in-progress")
     if done:
         return Decision("Procedure", "completed")
-    return Decision("Procedure", "unknown", doubt=_NOT_STATED)
+    return Decision("Procedure", "unknown", doubt=NOT_STATED)

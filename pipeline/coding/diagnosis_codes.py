@@ -8,13 +8,12 @@ from itertools import combinations, permutations
 from notecoder.coding.fill import Draft
 from notecoder.coding.icd_names import IcdNames, default_under
 from notecoder.coding.link_phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS
-from notecoder.coding.named_codes import coding_of
 from notecoder.coding.rewordings import Meaning
 from notecoder.finding.mention import Mention
 from notecoder.finding.phrases import word_set
 from notecoder.finding.word_classes import VAGUE_HEADS
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import EXCLUDES_1, Concept
+from notecoder.terminologies.concepts import EXCLUDES_1, Concept, coding_of
 from notecoder.terminologies.releases.icd10cm import MALIGNANT
 from notecoder.terminologies.store import Store
 from notecoder.terminologies.systems import ICD10CM

@@ -5,14 +5,9 @@ from functools import cache
 from notecoder.finding.lexicon import Lexicon
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.value_sets import R4_VALUE_SETS
-from notecoder.terminologies.concepts import Concept, Release
+from notecoder.terminologies.concepts import coding_of
 from notecoder.terminologies.value_set import ValueSet
 from notecoder.terminologies.words import meaning
-
-
-def coding_of(concept: Concept, release: Release) -> dict[str, str]:
-    version = {"version": release.version} if release.version else {}
-    return {"system": release.system, **version, "code": concept.code, "display": concept.display}
 
 
 @cache

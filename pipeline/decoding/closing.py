@@ -1,11 +1,11 @@
 """Ends a document in few tokens, without the model, once its budget is spent.
 
-llguidance cannot tell the way to the end, so ways are tried: closing marks first, and the next
-option in turn wherever the same options come round again.
+llguidance cannot tell the way to the end, so ways are tried: closing marks first, what opens a
+bracket last, and the next option in turn wherever the same options come round again.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _PATIENCES = (64, 1)
 class _Search:
     matcher: Matcher
     steps: int = 0
+    _orders: dict[tuple[int, ...], list[int]] = field(default_factory=dict)
 
     def options(self) -> list[int]:
         """The shortest token for each first byte, the most promising first."""
@@ -41,7 +42,21 @@ class _Search:
             return order, not chr(byte).isalnum(), byte > 127
 
         token_of = dict(zip(firsts.tolist(), allowed[places].tolist(), strict=True))
-        return [token_of[byte] for byte in sorted(token_of, key=rank)]
+        options = tuple(token_of[byte] for byte in sorted(token_of, key=rank))
+        if options not in self._orders:
+            is_structure = 1 < len(options) <= _FEW
+            self._orders[options] = sorted(
+                options, key=self._opened if is_structure else lambda _: 0
+            )
+        return self._orders[options]
+
+    def _opened(self, token: int) -> int:
+        """How many brackets this token forces open."""
+        matcher, mark = self.matcher, self.matcher.mark()
+        self.take(token)
+        text = matcher.tokenizer.decode(matcher.tokens[mark.length :]) + matcher.held_back()
+        matcher.roll_back(mark)
+        return sum(map(text.count, b"[{("))
 
     def take(self, token: int) -> None:
         self.steps += 1

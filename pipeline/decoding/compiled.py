@@ -1,5 +1,6 @@
 """A constraint in the form that a matcher runs: Lark for llguidance, and tries for its slots."""
 
+import copy
 import json
 from collections.abc import Mapping, Sequence
 
@@ -46,6 +47,12 @@ class Compiled:
             raise DecodingError(f"A constraint holds at most {MAX_VOCABULARIES} vocabularies.")
         markers = {name: tokenizer.first_marker + n for n, name in enumerate(vocabularies)}
         return cls(tokenizer, to_lark(grammar, markers, pieces), list(vocabularies.values()))
+
+    def with_vocabularies(self, *vocabularies: Vocabulary) -> "Compiled":
+        """The same grammar, which shares its used parsers with this one."""
+        twin = copy.copy(self)
+        twin.vocabularies = vocabularies
+        return twin
 
     def parser(self, lead: bytes) -> LLMatcher:
         """At its start. It takes the text `lead`, and then a document."""

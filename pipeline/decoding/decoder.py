@@ -16,32 +16,41 @@ from notecoder.decoding.request import Decoded, Request
 from notecoder.decoding.sampling import Sampler
 from notecoder.decoding.scratchpad import write_scratchpad
 from notecoder.decoding.session import Path, Session, Steps
-from notecoder.decoding.settings import Decoding, DecodingError
+from notecoder.decoding.settings import GREEDY, Decoding, DecodingError
 from notecoder.terminologies.columns import Numbers
+from notecoder.terminologies.errors import NotecoderError
 
 #: Rows and beams in flight. Attention grows with the square of their tokens together.
 ROWS = 12
 #: With more rows than this a pass is bound by arithmetic, and drafts only add to it.
 ROWS_WITH_DRAFTS = 2
-_GREEDY = Decoding()
 
 
 def decode(
-    model: LanguageModel,
-    requests: Sequence[Request],
-    decoding: Decoding = _GREEDY,
-    prefix: str = "",
+    model: LanguageModel, requests: Sequence[Request], decoding: Decoding = GREEDY, prefix: str = ""
 ) -> list[Decoded]:
     """One document for each request. The model reads `prefix`, which it keeps, then the prompt."""
+    decoded = []
+    for each in decode_each(model, requests, decoding, prefix):
+        if isinstance(each, NotecoderError):
+            raise each
+        decoded.append(each)
+    return decoded
+
+
+def decode_each(
+    model: LanguageModel, requests: Sequence[Request], decoding: Decoding = GREEDY, prefix: str = ""
+) -> list[Decoded | NotecoderError]:
+    """A request that fails gives its error, and costs no other."""
     if not requests:
         return []
     rows = list(zip(requests, _streams(requests), strict=True))
     batches = [[row] for row in rows] if decoding.deterministic else [rows]
-    decoded = []
+    decoded: list[Decoded | NotecoderError] = []
     for batch in batches:
         session, drafts = model.session(prefix), len(batch) <= ROWS_WITH_DRAFTS
         steps = (_write(*row, session.root, decoding, drafts) for row in batch)
-        decoded += _run(session, steps, max(1, ROWS // decoding.beams))
+        decoded += _run(session, steps, max(1, ROWS // decoding.beams), model.context_length)
     return decoded
 
 
@@ -58,36 +67,49 @@ def _write(
 ) -> Steps[Decoded]:
     tokenizer, lead = request.constraint.tokenizer, b""
     sampler = Sampler(decoding, tokenizer, stream)
-    if not isinstance(request.prompt, str):
-        tokens = tokenizer.encode_chat(request.prompt, thinking=bool(decoding.scratchpad))
-    elif tokens := [*([] if root.length else tokenizer.start), *tokenizer.encode(request.prompt)]:
+    prompt, opening = request.prompt, request.opening
+    if not isinstance(prompt, str):
+        tokens = tokenizer.encode_chat(prompt, thinking=bool(decoding.scratchpad))
+    else:
+        if not decoding.scratchpad:
+            prompt, opening = prompt + opening, ""
+        if not (tokens := [*([] if root.length else tokenizer.start), *tokenizer.encode(prompt)]):
+            raise DecodingError("The prompt is empty.")
         if not decoding.scratchpad:
             tokens, lead = tokenizer.healed(tokens)
-    else:
-        raise DecodingError("The prompt is empty.")
     path, thoughts = yield from write_scratchpad(
         root.then(tokens), tokenizer, sampler, decoding.scratchpad
     )
+    if opening:
+        tokens, lead = tokenizer.healed(tokenizer.encode(opening))
+        path = path.then(tokens)
     matcher = Matcher(request.constraint, lead)
     if decoding.beams > 1:
         steps = search_beams(matcher, path, sampler, decoding.beams, decoding.max_tokens)
     else:
-        drafter = Drafter(path.tokens()) if drafts else None
+        drafter = Drafter(path) if drafts else None
         steps = follow_one_path(matcher, path, sampler, decoding.max_tokens, drafter)
     return replace((yield from steps), scratchpad=thoughts)
 
 
-def _run(session: Session, rows: Iterable[Steps[Decoded]], width: int) -> list[Decoded]:
+def _run(
+    session: Session, rows: Iterable[Steps[Decoded]], width: int, context_length: float
+) -> list[Decoded | NotecoderError]:
     """A row that ends gives its place to the next, so that passes stay full."""
     waiting: dict[int, tuple[Steps[Decoded], list[Path]]] = {}
-    decoded: dict[int, Decoded] = {}
+    decoded: dict[int, Decoded | NotecoderError] = {}
 
     def resume(number: int, steps: Steps[Decoded], answers: Numbers | None) -> None:
         try:
-            waiting[number] = steps, next(steps) if answers is None else steps.send(answers)
-        except StopIteration as end:
+            paths = next(steps) if answers is None else steps.send(answers)
+            if max(path.length for path in paths) > context_length:
+                raise DecodingError(
+                    f"The prompt and its answer pass the model's {context_length:,} tokens."
+                )
+            waiting[number] = steps, paths
+        except (StopIteration, NotecoderError) as end:
             waiting.pop(number, None)
-            decoded[number] = end.value
+            decoded[number] = end.value if isinstance(end, StopIteration) else end
 
     queue = enumerate(rows)
     while True:

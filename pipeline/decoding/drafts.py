@@ -4,8 +4,6 @@ A draft only fetches logits early. Each token is still chosen from the model's o
 draft costs time and changes no answer.
 """
 
-from collections.abc import Sequence
-
 from notecoder.decoding.matcher import Matcher
 from notecoder.decoding.session import Path
 from notecoder.decoding.settings import DecodingError
@@ -17,9 +15,10 @@ _FEW_OPTIONS = 3
 
 
 class Drafter:
-    def __init__(self, prompt: Sequence[int]) -> None:
-        self._text = list(prompt)
-        self._prompt_length = len(prompt)
+    def __init__(self, prompt: Path) -> None:
+        self._prompt = prompt
+        self._text: list[int] = []
+        self._written = 0
         self._indexed = _MATCHED
         self._after: dict[tuple[int, ...], int] = {}
 
@@ -32,8 +31,9 @@ class Drafter:
         return [path.then(tokens) for tokens in ahead]
 
     def _copied(self, written: list[int]) -> list[int]:
-        text = self._text
-        text += written[len(text) - self._prompt_length :]
+        text = self._text = self._text or self._prompt.tokens()
+        text += written[self._written :]
+        self._written = len(written)
         for end in range(self._indexed, len(text)):
             self._after[tuple(text[end - _MATCHED : end])] = end
         self._indexed = max(self._indexed, len(text))

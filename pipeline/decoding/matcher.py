@@ -135,6 +135,11 @@ class Matcher:
                     break
                 self.consume(token)
 
+    def held_back(self) -> bytes:
+        """Forced text that `jump_forward` leaves, as the next token may join it to more."""
+        [first, *others] = self._readings
+        return b"" if others or first.slot else first.parser.compute_ff_bytes()
+
     def mark(self) -> Mark:
         return Mark(len(self.tokens), self._readings, self._may_branch)
 
@@ -176,7 +181,10 @@ class Matcher:
             parts.append(simplejson.dumps(term.vocabulary.value_of(term.entry)).encode())
             end, term = term.first, term.before
         parts.append(self._spelled(self.tokens[:end])[len(self._lead) : -1 if parts else None])
-        return simplejson.loads(b"".join(reversed(parts)), use_decimal=True)
+        try:
+            return simplejson.loads(b"".join(reversed(parts)), use_decimal=True)
+        except (ValueError, ArithmeticError, RecursionError):
+            raise DecodingError("The answer nests too deep, or has too long a number.") from None
 
     def _spelled(self, tokens: list[int]) -> bytes:
         return self.tokenizer.decode([t for t in tokens if t not in self.tokenizer.ends])

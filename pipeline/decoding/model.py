@@ -1,6 +1,7 @@
 """A Hugging Face causal model, loaded from the local cache when it is there."""
 
 import contextlib
+import math
 import os
 from functools import cached_property
 from pathlib import Path
@@ -29,7 +30,9 @@ class LanguageModel:
         self.revision = revision
         self.network = network.eval()
         ends = np.ravel(network.generation_config.eos_token_id or []).astype(int).tolist()
-        size = network.config.get_text_config().vocab_size
+        config = network.config.get_text_config()
+        self.context_length: float = getattr(config, "max_position_embeddings", None) or math.inf
+        size = config.vocab_size
         self.tokenizer = Tokenizer(tokenizer, size, [end for end in ends if end < len(tokenizer)])
         self._prefixes: dict[str, TreeSession] = {}
 

@@ -16,6 +16,8 @@ Prompt: TypeAlias = str | Sequence[Mapping[str, str]]
 class Request:
     prompt: Prompt
     constraint: Compiled
+    #: How the answer starts. It is read after the scratchpad, and is no part of the value.
+    opening: str = ""
 
 
 @dataclass(frozen=True, slots=True)

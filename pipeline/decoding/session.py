@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from notecoder.decoding.key_values import KeyValues
-from notecoder.decoding.settings import DecodingError
 from notecoder.terminologies.columns import Numbers
 
 #: The mask and the attention scores of a pass grow with this times the length of the cache.
@@ -65,12 +64,6 @@ def _log_probabilities(logits: torch.Tensor) -> Numbers:
     return logits.float().log_softmax(-1).cpu().numpy()
 
 
-def _check_length(network: Any, length: int) -> None:
-    most = getattr(network.config.get_text_config(), "max_position_embeddings", None)
-    if most and length > most:
-        raise DecodingError(f"The prompt and its answer pass the model's {most:,} tokens.")
-
-
 class TreeSession:
     """Lays the tree's tokens end to end, with no padding. A token sees only its ancestors."""
 
@@ -102,7 +95,6 @@ class TreeSession:
     @torch.inference_mode()
     def read(self, paths: Sequence[Path]) -> Numbers:
         wanted = dict.fromkeys(paths)
-        _check_length(self._network, max(path.length for path in wanted))
         if len(self._held) > 2 * self._tidied_at + _TOKENS_PER_PASS:
             self._keep_only(wanted)
         unread: dict[Path, None] = {}
@@ -208,7 +200,6 @@ class PlainSession:
         wanted, answers = set(paths), {}
         for path in sorted(paths, key=lambda path: -path.length):
             if path not in answers:
-                _check_length(self._network, path.length)
                 tokens = torch.tensor(
                     [[*self._prefix, *path.tokens()]], device=self._network.device
                 )

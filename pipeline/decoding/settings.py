@@ -53,3 +53,6 @@ class Decoding:
         }
         if broken := [rule for rule, holds in rules.items() if not holds]:
             raise DecodingError(f"Decoding: {'; '.join(broken)}.")
+
+
+GREEDY = Decoding()

@@ -3,10 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from notecoder.evaluation.claims import Claim
+from notecoder.evaluation.decodings import Row
 from notecoder.evaluation.plot import plot
 from notecoder.evaluation.run import Evaluation
 from notecoder.evaluation.scores import calibration, calibration_error, coverage_curve
@@ -44,6 +46,19 @@ def write(result: Evaluation, versions: dict[str, object], out: Path) -> None:
     write_whole(out / "precision.svg", plot(curve, bins, point))
     # The mark tells Excel that the file is UTF-8.
     write_whole(out / "errors.csv", "\ufeff" + table.getvalue())
+
+
+def write_comparison(
+    rows: Sequence[Row], notes: int, versions: dict[str, object], out: Path
+) -> None:
+    table = {
+        "format": FORMAT,
+        "notes": notes,
+        "rows": list(map(asdict, rows)),
+        "versions": versions,
+    }
+    out.mkdir(parents=True, exist_ok=True)
+    write_whole(out / "decoding.json", json.dumps(table, indent=2) + "\n")
 
 
 def _errors(result: Evaluation) -> Iterator[tuple[object, ...]]:

@@ -13,6 +13,7 @@ LISTS = WordLists(__file__)
 OWNERS = frozenset({"his", "her", "their", "my"})
 PRONOUN_OF = LISTS.table("pronouns")
 _PEOPLE = LISTS.table("relative") | dict.fromkeys(LISTS.entries("other person"), NO_RELATIVE)
+RELATIVES = list(dict.fromkeys(LISTS.table("relative").values()))
 _DENIED_BY_NOT = word_set(LISTS.entries("denied by not"))
 
 

@@ -112,6 +112,14 @@ def find_unknown_drugs(sentence: Sentence, taken: set[int]) -> list[Mention]:
     return [mention for mention in mentions if sentence.norm(mention.first) not in _NOT_A_NAME]
 
 
+def drug_at(sentence: Sentence, places: range, lexicon: Lexicon) -> Mention:
+    """For words that another reader takes for a drug's name."""
+    name = drug_name_at(sentence, places.start, lexicon)
+    if name is None or name.length != len(places):
+        name = DrugName(len(places), (sentence.text(places.start, places.stop),), sure=False)
+    return _with_dosage(sentence, places.start, name, sentence.start)
+
+
 def _with_dosage(sentence: Sentence, first: int, name: DrugName, earliest: int) -> Mention:
     last = first + name.length
     span = sentence.words[first].start, sentence.words[last - 1].end

@@ -108,6 +108,28 @@ def find_table(header: Sentence, row: Sentence, lexicon: Lexicon) -> list[Mentio
     ]
 
 
+def result_at(
+    sentence: Sentence, places: range, result: tuple[int, int] | None, lexicon: Lexicon
+) -> Mention:
+    """For words that another reader takes for a test's name, and the span of its result."""
+    name = _name_at(sentence, places.start, lexicon)
+    if name is None or name.last != places.stop:
+        name = _Name(
+            places.start, places.stop, sentence.text(places.start, places.stop), None, False
+        )
+    for start in (result[0], result[0] - 1) if result else ():
+        if valued := _valued(sentence, name, start, sentence.end):
+            return valued[0]
+    kind = Kind.VITAL_SIGN if name.term in _RANGES else Kind.TEST
+    mention = Mention(kind, sentence, name.first, name.last, (name.term,), specimen=name.specimen)
+    if result:
+        mention.quote_span = mention.span[0], result[1]
+        # FHIR's vital signs take no result in words.
+        if kind is Kind.TEST:
+            mention.outcome = " ".join(sentence.note[slice(*result)].split())
+    return mention
+
+
 def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
     if sentence.norm(place - 1) == "vitamin":
         return None

@@ -1,5 +1,6 @@
 """Writes a grammar as a JSON Schema of draft 2020-12."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from notecoder.profiles.export.names import rule_names
@@ -23,10 +24,12 @@ from notecoder.profiles.grammar import (
 class _Names(NamedTuple):
     grammar: Grammar
     of_rule: dict[str, str]
+    slots: Mapping[str, Json] | None
 
 
-def to_json_schema(grammar: Grammar) -> Json:
-    names = _Names(grammar, rule_names(grammar))
+def to_json_schema(grammar: Grammar, slots: Mapping[str, Json] | None = None) -> Json:
+    """With the schemas of some `slots`, it is for a model to write by: no union takes an `if`."""
+    names = _Names(grammar, rule_names(grammar), slots)
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **_schema(grammar.start, names),
@@ -54,7 +57,8 @@ def _schema(node: Node, names: _Names) -> Json:
         case Rule():
             return {"$ref": f"#/$defs/{names.of_rule[node.name]}"}
         case Slot():
-            return _schema(node.otherwise or Choice(()), names)
+            given = (names.slots or {}).get(node.vocabulary)
+            return given or _schema(node.otherwise or Choice(()), names)
 
 
 def _pattern(node: Pattern) -> Json:
@@ -73,7 +77,8 @@ def _choice(node: Choice, names: _Names) -> Json:
     schemas = [_schema(option, names) for option in node.options]
     tags = [_tag_of(names.grammar.resolve(option)) for option in node.options]
     marks = list(filter(None, tags))
-    if len(set(marks)) < len(tags) or len({key for key, _ in marks}) > 1:
+    is_tagged = len(set(marks)) == len(tags) and len({key for key, _ in marks}) == 1
+    if names.slots is not None or not is_tagged:
         return {"anyOf": schemas}
     # A validator would try every option at every depth, which is far too slow for a Bundle.
     key = marks[0][0]

@@ -5,7 +5,6 @@ import pytest
 import simplejson
 
 from notecoder.bundles.check import faults_of
-from notecoder.coding.named_codes import coding_of
 from notecoder.decoding.compiled import Compiled
 from notecoder.decoding.decoder import decode
 from notecoder.decoding.request import Request
@@ -14,6 +13,7 @@ from notecoder.decoding.vocabulary import Vocabulary
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Slot
 from notecoder.profiles.narrow import OPEN, narrow
+from notecoder.terminologies.concepts import coding_of
 from support import hl7, parsed
 
 COUNT = 1000

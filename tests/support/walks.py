@@ -6,12 +6,12 @@ import string
 from decimal import Decimal
 from functools import cache
 
-from notecoder.coding.named_codes import coding_of
 from notecoder.profiles.accept import accepts
 from notecoder.profiles.compiler import CODES_OF
 from notecoder.profiles.export.regexes import Either, Letters, parsed
 from notecoder.profiles.grammar import Array, Choice, Fixed, Grammar, Mixed, Object, Pattern, Slot
 from notecoder.profiles.primitives import primitive
+from notecoder.terminologies.concepts import coding_of
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.sets.members import Members
 from notecoder.terminologies.token_trie import NO_VALUE, ROOT

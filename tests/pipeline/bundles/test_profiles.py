@@ -14,7 +14,7 @@ NOTE = "Has asthma and left knee pain. Has hypertension. Denies fever.\nEXAM\nBP
 
 @pytest.fixture
 def coder_for(coder, home, tmp_path, monkeypatch):
-    monkeypatch.setattr("notecoder.coder.LanguageModel.load", lambda *_: coder._model)
+    monkeypatch.setattr("notecoder.decoding.model.LanguageModel.load", lambda *_: coder._model)
 
     def make(*named):
         own = [each for each in named if isinstance(each, dict)]
