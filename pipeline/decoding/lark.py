@@ -15,12 +15,30 @@ from notecoder.profiles.grammar import Grammar, Json, Pattern, Slot
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 # Control tokens are spelled <|like this|> or [LIKE_THIS], and some tokenizers lack rare bytes.
 _UNSAFE = re.compile(r"<(?=[^\s\d=])|\[(?=[/A-Z_]{3,}\])|[^ -~\u00c0-\u017f]")
+_PLAIN = re.compile(r"[ !#-;=-Z^-~]*")
+_LETTER, _VISIBLE = r'[^"\\\x00-\x1f]', r'[^\s"\\\x00-\x1f]'
+#: FHIR's uri and string, as a first letter and a run of letters. In that form llguidance can allow
+#: a whole slice of tokens at once, where an intersection makes it try each one.
+_RUNS = {r"\S+": (_VISIBLE, _VISIBLE), r"\s*\S[\s\S]*": (_VISIBLE, _LETTER)}
+SLICES = [
+    r"[\x20\x0A\x0D\x09]+",
+    *(
+        rf'[^{space}"\\\x00-\x1F\x7F]{n}'
+        for space in (r"\s", "")
+        for n in ("{1,10}", "{1,30}", "+")
+    ),
+]
 
 
 def json_text(value: Json) -> str:
     """Compact JSON in which no string can be read as one of the model's control tokens."""
     text = simplejson.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return _JSON_STRING.sub(lambda string: _UNSAFE.sub(_escaped, string[0]), text)
+
+
+def string_text(text: str) -> str:
+    """What stands between a string's quotes in `json_text`."""
+    return text if _PLAIN.fullmatch(text) else json_text(text)[1:-1]
 
 
 def _escaped(letter: re.Match[str]) -> str:
@@ -54,6 +72,9 @@ class _Writer(LarkWriter):
         return rf'"\"" <[{self._markers[node.vocabulary]}]> "\""'
 
     def pattern(self, node: Pattern) -> str:
+        if letters := _RUNS.get(node.regex):
+            first, rest = letters
+            return self.terminal(node, f"/{first}{rest}{{0,{node.max_length - 1}}}/")
         regex = node.regex.replace("/", r"\/")
         # Free text is generated without the characters that JSON would have to escape.
         return self.terminal(node, rf'/{regex}/ & /[^"\\\x00-\x1f]{{1,{node.max_length}}}/')

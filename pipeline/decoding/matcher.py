@@ -10,7 +10,7 @@ import numpy as np
 import simplejson
 from llguidance import LLMatcher
 
-from notecoder.decoding.bitmasks import bitmask_of, tokens_in, union_of
+from notecoder.decoding.bitmasks import tokens_in, union_of
 from notecoder.decoding.compiled import Compiled
 from notecoder.decoding.settings import DecodingError
 from notecoder.decoding.vocabulary import Vocabulary
@@ -197,8 +197,7 @@ class Matcher:
 
     def _mask_of(self, reading: _Reading) -> bytes:
         if reading.slot is not None:
-            tokens = reading.slot.trie.next_tokens(reading.node)
-            return bitmask_of(tokens, self.tokenizer.mask_bytes)
+            return reading.slot.bitmask(reading.node, self.tokenizer.mask_bytes)
         return self._parser_mask(reading.parser)[: self.tokenizer.mask_bytes]
 
     def _parser_mask(self, parser: LLMatcher) -> bytes:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from llguidance import LLTokenizer
 
-from notecoder.decoding.lark import json_text
+from notecoder.decoding.lark import SLICES, string_text
 from notecoder.decoding.settings import DecodingError
 from notecoder.terminologies.columns import Numbers
 
@@ -36,7 +36,7 @@ class Tokenizer:
         self.ends = list(dict.fromkeys([source.eos_token_id, *ends]))
         definition = _for_guidance(source.backend_tokenizer.to_str())
         size = self.first_marker + MAX_VOCABULARIES
-        self.guidance = LLTokenizer(definition, n_vocab=size, eos_token=self.ends)
+        self.guidance = LLTokenizer(definition, n_vocab=size, eos_token=self.ends, slices=SLICES)
         self.digest = hashlib.sha256(definition.encode()).hexdigest()[:16]
         if self._spelling(_JSON_CHARACTERS) is None:
             raise ValueError("its tokenizer cannot write every ASCII character, as JSON needs.")
@@ -115,7 +115,7 @@ class Tokenizer:
 
     def encode_term(self, term: str) -> list[int]:
         """A term as it stands right after an opening quote: escaped, with no space before it."""
-        text = json_text(term)[1:-1]
+        text = string_text(term)
         if text.isascii():
             return self.guidance.tokenize_str(text)
         # A tokenizer may lack a letter, and then two terms could get the same tokens.

@@ -1,11 +1,15 @@
 """What a grammar's slot may be filled with."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from notecoder.decoding.bitmasks import bitmask_of
 from notecoder.profiles.grammar import Json
 from notecoder.terminologies.token_trie import TokenTrie
+
+#: The masks of nodes with this many children are kept. Most terms pass through those few nodes.
+_WIDE, _MOST_KEPT = 32, 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +24,21 @@ class Vocabulary:
     priors: Mapping[int, float] | None = None
     #: What the model's log probability of a whole term counts for, beside the prior.
     model_weight: float = 1.0
+    _masks: dict[int, bytes] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def trie(self) -> TokenTrie:
         return self.open_trie()
+
+    def bitmask(self, node: int, size: int) -> bytes:
+        """Of the tokens that may follow a node of the trie."""
+        if kept := self._masks.get(node):
+            return kept
+        tokens = self.trie.next_tokens(node)
+        mask = bitmask_of(tokens, size)
+        if len(tokens) >= _WIDE and len(self._masks) < _MOST_KEPT:
+            self._masks[node] = mask
+        return mask
 
 
 @dataclass(frozen=True, slots=True)

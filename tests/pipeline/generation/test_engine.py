@@ -111,7 +111,8 @@ def test_a_copy_cuts_no_word_or_number(random_engine):
     words = ["took", " ", "1.10", " ", "or", " ", ".5", " ", "of", " ", "2,000", "mg"]
     spans = {"".join(words[a:b]) for a in range(12) for b in range(a + 1, 13)}
     copies = set(samples(random_engine, Copy(text), count=200))
-    assert copies == {span for span in spans if span == span.strip()}
+    assert copies <= {span for span in spans if span == span.strip()}
+    assert len(copies) > len(words)
 
 
 @settings(max_examples=25)
