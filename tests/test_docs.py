@@ -28,3 +28,15 @@ def test_python_examples_run(page, printed, coder, monkeypatch, capsys):
     [example] = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     exec(example, {})
     assert printed in capsys.readouterr().out
+
+
+def test_the_engine_examples_run(coder, home, monkeypatch, capsys):
+    monkeypatch.setenv("NOTECODER_HOME", str(home))
+    monkeypatch.setattr("notecoder.decoding.model.LanguageModel.load", lambda *_: coder._model)
+    page = (ROOT / "docs/generation.md").read_text()
+    for example in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(example, {})
+    finding, best, second, pressure = capsys.readouterr().out.splitlines()
+    assert re.fullmatch(r"quote='.+' code='\d+' status='(present|absent)'", finding)
+    assert (best.split()[0], second.split()[0]) == ("diabetes", "gout")
+    assert re.fullmatch(r"\['\d+/\d+'\]", pressure)

@@ -29,7 +29,7 @@ _TRUNCATED = "The model ran out of tokens before its list of facts ended. Raise 
 _MISQUOTED = "The model listed facts with words that the note does not have. They are left out."
 
 
-class Form(NamedTuple):
+class Listing(NamedTuple):
     #: The kinds of mention that give this resource, the usual one first.
     kinds: tuple[Kind, ...]
     #: The lexicon's value set that its terms come from.
@@ -39,17 +39,17 @@ class Form(NamedTuple):
 
 
 FORMS = {
-    "Condition": Form((Kind.PROBLEM,), "problems", (*_PROBLEMS, "history")),
-    "AllergyIntolerance": Form((Kind.ALLERGY,), "allergens", _PROBLEMS, has_detail=True),
-    "FamilyMemberHistory": Form((Kind.PROBLEM,), "problems", ()),
-    "Observation": Form((Kind.TEST, Kind.VITAL_SIGN, Kind.SMOKING), "tests", ("final",), True),
-    "MedicationStatement": Form(
+    "Condition": Listing((Kind.PROBLEM,), "problems", (*_PROBLEMS, "history")),
+    "AllergyIntolerance": Listing((Kind.ALLERGY,), "allergens", _PROBLEMS, has_detail=True),
+    "FamilyMemberHistory": Listing((Kind.PROBLEM,), "problems", ()),
+    "Observation": Listing((Kind.TEST, Kind.VITAL_SIGN, Kind.SMOKING), "tests", ("final",), True),
+    "MedicationStatement": Listing(
         (Kind.DRUG,), "drugs", ("active", "completed", "stopped", "on-hold", "not-taken", "unknown")
     ),
-    "MedicationRequest": Form((Kind.DRUG,), "drugs", _ORDERS),
-    "Procedure": Form((Kind.PROCEDURE,), "procedures", ("completed", "in-progress", "unknown")),
-    "ServiceRequest": Form((Kind.PROCEDURE, Kind.TEST, Kind.VACCINE), "procedures", _ORDERS),
-    "Immunization": Form((Kind.VACCINE,), "vaccines", ("completed",)),
+    "MedicationRequest": Listing((Kind.DRUG,), "drugs", _ORDERS),
+    "Procedure": Listing((Kind.PROCEDURE,), "procedures", ("completed", "in-progress", "unknown")),
+    "ServiceRequest": Listing((Kind.PROCEDURE, Kind.TEST, Kind.VACCINE), "procedures", _ORDERS),
+    "Immunization": Listing((Kind.VACCINE,), "vaccines", ("completed",)),
 }
 
 

@@ -113,3 +113,17 @@ def test_a_list_of_icd10cm_codes_with_no_spans(evaluated, coder):
 def test_bad_labels_are_named(evaluated, name, content, message):
     result, _ = evaluated(name, content)
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_ways_of_decoding_are_compared(tmp_path, home, coder, monkeypatch):
+    monkeypatch.setattr(notecoder.coder, "Coder", lambda *_, **__: coder)
+    text, gold = "Has gout.", tmp_path / "a.json"
+    gold.with_suffix(".txt").write_text(text)
+    gold.write_text(coder.code(text).bundle_json)
+    result = run(home, "eval", gold, "--compare-decoding", "--samples", 2, "-o", tmp_path / "out")
+    assert result.exit_code == 0
+    rows = json.loads((tmp_path / "out" / "decoding.json").read_text())["rows"]
+    ways = {(row["decoding"], row["constrained"]): row for row in rows}
+    assert len(ways) == 14
+    assert (ways["greedy", True]["f1"], ways["temperature 0.7", False]["samples"]) == (1, 2)
+    assert not any(row["format_errors"] for row in rows if row["constrained"])
