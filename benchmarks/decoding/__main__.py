@@ -1,6 +1,6 @@
 """Masks and whole answers, beside llguidance, XGrammar and Outlines.
 
-python benchmarks/decoding SCRATCH [masks] [answers]
+python benchmarks/decoding SCRATCH [terms] [profiles] [answers]
 """
 
 import argparse
@@ -15,12 +15,12 @@ os.environ["TOKENIZERS_PARALLELISM"] = "false"
 import answers
 import masks
 
-STEPS = {"masks": masks.run, "answers": answers.run}
+STEPS = {"terms": masks.run_terms, "profiles": masks.run_profiles, "answers": answers.run}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scratch", type=Path, help="a folder for jobs, caches and masks.svg")
+    parser.add_argument("scratch", type=Path, help="a folder for jobs, caches and plots")
     parser.add_argument("steps", nargs="*", help=", ".join(STEPS))
     parser.add_argument("--seconds", type=int, default=90, help="the cap on one engine's job")
     parser.add_argument("--gigabytes", type=int, default=12, help="the cap on its memory")

@@ -4,7 +4,7 @@ from math import log10
 
 from contenders import OURS
 
-_LABELS, _PANEL, _BAR, _LINE = 260, 170, 105, 18
+_LABELS, _PANEL, _BAR, _LINE = 290, 170, 105, 18
 
 
 def plot(results, measures):
@@ -23,7 +23,7 @@ def plot(results, measures):
     for line, (job, name, _) in enumerate(rows):
         y = 37 + line * _LINE
         parts.append(f'<text x="6" y="{y}" font-weight="bold">{job * (name == OURS)}</text>')
-        parts.append(f'<text x="120" y="{y}">{name}</text>')
+        parts.append(f'<text x="140" y="{y}">{name}</text>')
     size = f'width="{_LABELS + _PANEL * len(measures)}" height="{32 + _LINE * len(rows)}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'

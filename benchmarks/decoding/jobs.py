@@ -34,9 +34,8 @@ def file_of(scratch, name):
     return scratch / f"{name}.pickle"
 
 
-def write_all(scratch, tokenizer):
-    """Gives each job's name, and the names of its parts."""
-    groups = {"US Core": []}
+def write_profiles(scratch, tokenizer):
+    names = []
     guide = Guide("US Core 6.1", scratch / "home")
     for profile, examples in _by_profile(guide).items():
         # Our decoder writes no narrative, and no string with an escape.
@@ -50,16 +49,19 @@ def write_all(scratch, tokenizer):
             "schema": simplejson.dumps(to_json_schema(grammar)),
         }
         job = Job(None, exports, list(map(tokenizer.guidance.tokenize_str, texts)))
-        groups["US Core"].append(name := profile.rpartition("/")[2])
-        file_of(scratch, name).write_bytes(pickle.dumps(job))
-    terms, quote = terms_of(max(SIZES)), tokenizer.encode('"')
+        names.append(examples[0]["resourceType"])
+        file_of(scratch, names[-1]).write_bytes(pickle.dumps(job))
+    return names
+
+
+def write_terms(scratch, tokenizer):
+    names, terms, quote = [], terms_of(max(SIZES)), tokenizer.encode('"')
     for size in SIZES:
         spelled = random.Random(size).choices(terms[:size], k=TERMS_SPELLED)
         documents = [quote + tokenizer.encode_term(term) + quote for term in spelled]
-        name = f"{size:,} terms"
-        groups[name] = [name]
-        file_of(scratch, name).write_bytes(pickle.dumps(Job(terms[:size], None, documents)))
-    return groups
+        names.append(f"{size:,} terms")
+        file_of(scratch, names[-1]).write_bytes(pickle.dumps(Job(terms[:size], None, documents)))
+    return names
 
 
 def _by_profile(guide):

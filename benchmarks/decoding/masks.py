@@ -19,55 +19,50 @@ from notecoder.defaults import DEFAULT_MODEL
 MEASURES = ("cold, ms", "cached, ms", "mean, µs", "p50, µs", "p99, µs", "memory, MB")
 
 
-def run(arguments):
+def run_profiles(arguments):
+    _run(arguments, jobs.write_profiles, {OURS: Notecoder, **PEERS}, "profiles.svg", growing=False)
+
+
+def run_terms(arguments):
+    peers = {
+        f"{name}, {layout}": partial(kind, layout=function)
+        for name, kind in PEERS.items()
+        for layout, function in LAYOUTS.items()
+    }
+    _run(arguments, jobs.write_terms, {OURS: Notecoder, **peers}, "terms.svg", growing=True)
+
+
+def _run(arguments, write_jobs, contenders, plot_name, growing):
+    """If the jobs are `growing`, an engine that fails one is not given the next."""
     source = AutoTokenizer.from_pretrained(DEFAULT_MODEL)
     tokenizer, scratch = Tokenizer(source, len(source)), arguments.scratch
-    groups = apart(partial(jobs.write_all, scratch, tokenizer), 600, 12)
     capped = partial(apart, seconds=arguments.seconds, gigabytes=arguments.gigabytes)
     print(f"| job | engine | {' | '.join(MEASURES)} |\n{'|---' * (len(MEASURES) + 2)}|")
-    results, given_up = {}, set()
-    for job, parts in groups.items():
-        files, rows = [jobs.file_of(scratch, part) for part in parts], results.setdefault(job, {})
-        of_terms = job.endswith("terms")
-        for name, kind in _contenders(of_terms).items():
+    results = {}
+    for job in apart(partial(write_jobs, scratch, tokenizer), 600, 12):
+        file, rows = jobs.file_of(scratch, job), results.setdefault(job, {})
+        for name, kind in contenders.items():
             try:
-                if of_terms and name in given_up:
-                    raise GaveUpError("not run: it failed on fewer terms")
-                rows[name] = _row(partial(kind, source, tokenizer), files, capped, tokenizer)
+                rows[name] = _row(partial(kind, source, tokenizer), file, capped, tokenizer)
                 shown = " | ".join(f"{each:,.{1 if each < 100 else 0}f}" for each in rows[name])
             except GaveUpError as cause:
-                given_up |= {name} if of_terms else set()
                 shown = cause
             print(f"| {job} | {name} | {shown} |", flush=True)
         if OURS in rows and (peers := [row for name, row in rows.items() if name != OURS]):
             ratios = np.min(peers, axis=0) / rows[OURS]
             print(f"| {job} | best peer / ours | {' | '.join(f'{n:.2f}' for n in ratios)} |")
-    (scratch / "masks.svg").write_text(plot(results, MEASURES), encoding="utf-8")
+        if growing:
+            contenders = {name: contenders[name] for name in rows}
+    (scratch / plot_name).write_text(plot(results, MEASURES), encoding="utf-8")
 
 
-def _contenders(of_terms):
-    laid_out = {
-        f"{name}, {layout}": partial(kind, layout=function)
-        for name, kind in PEERS.items()
-        for layout, function in LAYOUTS.items()
-    }
-    return {OURS: Notecoder, **(laid_out if of_terms else PEERS)}
-
-
-def _row(make, files, capped, tokenizer):
-    """Of several grammars: the mean start and memory, and all their masks together."""
-    colds, starts, memories, steps = [], [], [], []
-    for file in files:
-        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-            measure = partial(_measure, make, file, Path(folder), tokenizer)
-            cold, walk = capped(partial(measure, cached=False))
-            cached, walk = (cold, walk) if walk else capped(partial(measure, cached=True))
-        colds.append(cold)
-        starts.append(min(cold, cached))
-        memories.append(walk[0])
-        steps += walk[1]
+def _row(make, file, capped, tokenizer):
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        measure = partial(_measure, make, file, Path(folder), tokenizer)
+        cold, walk = capped(partial(measure, cached=False))
+        cached, (memory, steps) = (cold, walk) if walk else capped(partial(measure, cached=True))
     times = np.mean(steps), *np.percentile(steps, [50, 99])
-    return np.array([np.mean(colds), np.mean(starts), *times, np.mean(memories)])
+    return np.array([cold, min(cold, cached), *times, memory])
 
 
 def _measure(make, file, folder, tokenizer, cached):

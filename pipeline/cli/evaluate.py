@@ -55,9 +55,12 @@ def evaluate(
         if compare_decoding:
             from notecoder.evaluation.decodings import compare
 
-            rows = list(compare(labelled, coder, Catalog(default_home()), samples, progress))
-            if out:
-                report.write_comparison(rows, len(labelled), coder.versions(), out)
+            rows = []
+            for row in compare(labelled, coder, Catalog(default_home()), samples, progress):
+                rows.append(row)
+                # The whole table may take hours, so a stopped run keeps the rows that it has.
+                if out:
+                    report.write_comparison(rows, len(labelled), coder.versions(), out)
             _show_comparison(rows)
             raise typer.Exit(SOME_FAILED if any(row.failed_notes for row in rows) else 0)
         done = count()

@@ -13,8 +13,8 @@ from notecoder.decoding.settings import Decoding
 from notecoder.decoding.vocabulary import Pick
 from notecoder.profiles.grammar import Node
 
-#: This only ends the line.
-_ANY_LINE = r"start: /[^\n]{0,120}\n/"
+#: This only ends the answer: with its line, or with the token that closes its string.
+_ANY_LINE = r'start: /[^\n"]{0,120}(\n|"[^\n]{0,3})/'
 
 
 class Unconstrained:
@@ -34,7 +34,7 @@ class Unconstrained:
         ]
         lines = decode(self._model, requests, self._decoding, PREFIX)
         return [
-            self._looked_up(line.text.partition('"')[0], question.short_list)
+            self._looked_up(line.text.partition('"')[0].strip(), question.short_list)
             for line, (question, _) in zip(lines, asked, strict=True)
         ]
 
