@@ -55,7 +55,8 @@ class LlguidanceProcessor:
             if self.started and not matcher.is_stopped():
                 matcher.consume_token(int(input_ids[row, -1]))
             mask = np.frombuffer(matcher.compute_bitmask(), np.uint8)
-            scores[row, torch.from_numpy(np.unpackbits(mask, bitorder="little") == 0)] = -torch.inf
+            allowed = np.unpackbits(mask, count=scores.shape[1], bitorder="little")
+            scores[row].masked_fill_(torch.from_numpy(allowed == 0), -torch.inf)
         self.started = True
         return scores
 

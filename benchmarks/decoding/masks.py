@@ -59,15 +59,20 @@ def _run(arguments, write_jobs, contenders, plot_name, growing):
 def _row(make, file, capped, tokenizer):
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         measure = partial(_measure, make, file, Path(folder), tokenizer)
-        cold, walk = capped(partial(measure, cached=False))
-        cached, (memory, steps) = (cold, walk) if walk else capped(partial(measure, cached=True))
+        try:
+            cold, walk = capped(partial(measure, "save"))
+            cached, (memory, steps) = (cold, walk) if walk else capped(partial(measure, "load"))
+        except GaveUpError:
+            # It may be the cache alone that is too big.
+            cold, (memory, steps) = capped(partial(measure, "no cache"))
+            cached = cold
     times = np.mean(steps), *np.percentile(steps, [50, 99])
     return np.array([cold, min(cold, cached), *times, memory])
 
 
-def _measure(make, file, folder, tokenizer, cached):
+def _measure(make, file, folder, tokenizer, phase):
     """Milliseconds to the first mask inside a term. Then the cache is saved, or else the walk."""
-    job, engine = pickle.loads(file.read_bytes()), make()
+    job, engine, cached = pickle.loads(file.read_bytes()), make(), phase == "load"
     # The tokenizer's tables and the library's code are no part of a constraint's cost.
     engine.compile(engine.source(jobs.Job(["a", "b"], None, [])))
     list(map(engine.start(), tokenizer.encode('"') + tokenizer.encode("a")))
@@ -76,7 +81,7 @@ def _measure(make, file, folder, tokenizer, cached):
     engine.load(folder) if cached else engine.compile(source)
     list(map(engine.start(), job.documents[0][:2]))
     first = (time.perf_counter() - started) * 1e3
-    if not cached and engine.can_save:
+    if phase == "save" and engine.can_save:
         engine.save(folder)
         return first, None
     steps = []
