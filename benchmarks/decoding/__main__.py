@@ -1,6 +1,6 @@
 """Masks and whole answers, beside llguidance, XGrammar and Outlines.
 
-python benchmarks/decoding SCRATCH [terms] [profiles] [answers]
+python benchmarks/decoding SCRATCH [terms] [profiles] [answers] [options]
 """
 
 import argparse
@@ -15,7 +15,12 @@ os.environ["TOKENIZERS_PARALLELISM"] = "false"
 import answers
 import masks
 
-STEPS = {"terms": masks.run_terms, "profiles": masks.run_profiles, "answers": answers.run}
+STEPS = {
+    "terms": masks.run_terms,
+    "profiles": masks.run_profiles,
+    "answers": answers.run,
+    "options": answers.run_options,
+}
 
 
 def main():

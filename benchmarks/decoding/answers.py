@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from functools import partial
 from unittest.mock import patch
 
 import jobs
@@ -19,7 +20,7 @@ from notecoder.defaults import DEFAULT_MODEL
 from notecoder.generation import Copy, Decoding, Engine, JsonSchema, Terms
 from support import SHARED
 
-ROWS, ALONE = 12, 4
+ROWS, ALONE, TERMS = 12, 4, 1000
 HL7 = "http://terminology.hl7.org/CodeSystem/condition-"
 
 
@@ -74,34 +75,47 @@ def _timed(action):
     return action(), time.perf_counter() - started
 
 
-def run(arguments):
-    terms, sentences = jobs.terms_of(1000), _sentences()
-    prompts = [f"Note: {each}\nIts first problem, as a FHIR Condition:\n" for each in sentences]
-    engine, ours = Engine(home=arguments.scratch / "home"), JsonSchema(_condition(Terms(terms)))
-    peers = _peers(_condition({"enum": terms}))
+def _ours(arguments):
+    """The prompts, and a function that answers some."""
+    prompts = [f"Note: {each}\nIts first problem, as a FHIR Condition:\n" for each in _sentences()]
+    engine = Engine(home=arguments.scratch / "home")
+    condition = JsonSchema(_condition(Terms(jobs.terms_of(TERMS))))
 
-    def write(some, constraint=ours, **settings):
+    def write(some, constraint=condition, **settings):
         answers = engine.answer_all([(each, constraint) for each in some], Decoding(**settings))
         return [each.value for each in answers]
 
     write(["Note:\n"])
+    return prompts, write
+
+
+def run(arguments):
+    prompts, write = _ours(arguments)
+    peers = _peers(_condition({"enum": jobs.terms_of(TERMS)}))
     for some in (prompts[:1], prompts):
-        values, seconds = _timed(lambda some=some: write(some))
+        values, seconds = _timed(partial(write, some))
         print(f"{len(some)} Conditions: ours {seconds:.2f} s")
-        for name, (theirs, slower) in ((name, peer(some)) for name, peer in peers.items()):
+        for name, peer in peers.items():
+            theirs, slower = peer(some)
             same = sum(a == b for a, b in zip(values, theirs, strict=True))
             print(f"  generate + {name}: {slower / seconds:.1f} times as long; {same} the same")
-    _, alone = _timed(lambda: write(prompts, deterministic=True))
-    print(f"deterministic: {alone / seconds:.2f} times as long as a batch of {len(prompts)}")
-    copies = [f'Note: "{each}"\nThe same note, word for word: ' for each in sentences[:ALONE]]
-    for name, some, kind in (("Conditions", prompts[:ALONE], ours), ("quotes", copies, Copy())):
 
-        def singly(some=some, kind=kind):
-            return write(some, kind, deterministic=True)
 
-        drafted, fast = _timed(singly)
+def run_options(arguments):
+    """What the deterministic mode costs, and what drafts gain."""
+    prompts, write = _ours(arguments)
+    singly = partial(write, deterministic=True)
+    (_, together), (_, alone) = (_timed(partial(way, prompts)) for way in (write, singly))
+    print(f"deterministic: {alone / together:.2f} times as long as a batch of {len(prompts)}")
+    copies = [f'Note: "{each}"\nThe same note, word for word: ' for each in _sentences()[:ALONE]]
+    tasks = {
+        "Conditions": partial(singly, prompts[:ALONE]),
+        "quotes": partial(singly, copies, Copy()),
+    }
+    for name, task in tasks.items():
+        drafted, fast = _timed(task)
         with patch.object(decoder, "ROWS_WITH_DRAFTS", 0):
-            plain, slow = _timed(singly)
+            plain, slow = _timed(task)
         print(f"{name} with no drafts: {slow / fast:.2f} times as long; same: {drafted == plain}")
 
 
