@@ -12,8 +12,9 @@ SOURCES := $(shell find pipeline terminologies profiles flows -type f -not -name
 run: $(VENV)/installed
 	$(BIN)/notecoder code $(NOTES) -o $(OUT)
 
+# Two workers, with one thread of torch each.
 test: $(VENV)/installed validator llama
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -46,21 +46,18 @@ def code(home):
 
 
 def test_where_both_readers_agree_the_facts_are_those_of_the_rules(code, coder):
-    note = "Has asthma, denies fever. Mother had gout. BP 132/84. Takes aspirin 81 mg daily."
+    note = "Has asthma, denies fever. Mother had asthma. BP 132/84. Takes aspirin 81 mg daily."
     coded = code(
         note,
         item("Has asthma", "asthma", "Condition", "active", "Asthma"),
         item("denies fever", "fever", "Condition", "refuted"),
-        item("Mother had gout", "gout", "FamilyMemberHistory", "mother", "Gout"),
+        item("Mother had asthma", "asthma", "FamilyMemberHistory", "mother", "Asthma"),
         item("BP 132/84", "BP", "Observation", "final", "no such term", "132/84"),
         item("Takes aspirin 81 mg daily", "aspirin", "MedicationStatement", "active", "aspirin"),
     )
     by_rules = coder.code(note, date=datetime.date(2026, 1, 5)).facts
-    # Another model picked among the candidates, so how sure it is may differ.
-    of_the_model = {"masked_probability", "confidence", "needs_review", "review_reasons"}
     for ours, theirs in zip(coded.facts, by_rules, strict=True):
-        assert ours.model_dump(exclude=of_the_model) == theirs.model_dump(exclude=of_the_model)
-        assert not {ONLY_THE_MODEL, READ_OTHERWISE} & set(ours.review_reasons)
+        assert ours == theirs.model_copy(update={"masked_probability": None})
 
 
 def test_where_they_differ_a_person_decides(code):
