@@ -174,11 +174,12 @@ class Coder:
     def _use(self, decoding: Decoding) -> None:
         self._writer.check_settings(decoding)
         self._decoding = decoding
-        self._chooser: Chooser = ByNumber(self._writer, self._forms, decoding)
         if self._model:
             from notecoder.coding.by_tokens import ByTokens
 
-            self._chooser = ByTokens(self._model, decoding)
+            self._chooser: Chooser = ByTokens(self._model, decoding)
+        else:
+            self._chooser = ByNumber(self._writer, self._forms, decoding)
 
     def _decoding_as(self, decoding: Decoding, chooser: Chooser | None = None) -> "Coder":
         """A coder that shares this one's model."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import simplejson
 
-from notecoder.decoding.lark import json_text, to_lark
+from notecoder.decoding.lark import string_text, to_lark
 from notecoder.profiles.export.dialects import GbnfWriter, LarkWriter
 from notecoder.profiles.export.json_schema import to_json_schema
 from support import SHARED, rxnorm_names
@@ -78,7 +78,7 @@ def _by_profile(guide):
 def terms_of(count):
     """Real terms in a random order, and after them real terms with one word changed."""
     chance = random.Random(0)
-    real = sorted(term for term in _real_terms() if term and json_text(term)[1:-1] == term)
+    real = sorted(term for term in _real_terms() if term and string_text(term) == term)
     chance.shuffle(real)
     terms = dict.fromkeys(real[:count])
     while len(terms) < count:

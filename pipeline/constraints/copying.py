@@ -10,7 +10,7 @@ import regex
 
 from notecoder.constraints.fillers import Filler, TermFiller
 from notecoder.constraints.kinds import LONGEST_COPIED_TEXT, ConstraintError
-from notecoder.decoding.lark import json_text
+from notecoder.decoding.lark import json_text, string_text
 from notecoder.decoding.tokenizer import Tokenizer
 from notecoder.decoding.vocabulary import Vocabulary
 from notecoder.profiles.grammar import Json
@@ -52,7 +52,7 @@ class CopyFiller(Filler):
                 is_kept = json_text(self._text[end - 1 : end + _AHEAD])[1] == chunk
                 yield chunk if is_kept else f"\\u{ord(chunk):04x}"
             else:
-                yield json_text(chunk)[1:-1]
+                yield string_text(chunk)
 
     def schema(self) -> Json:
         return {"type": "string", "description": "Words copied exactly from the text."}

@@ -11,6 +11,7 @@ import transformers
 
 from notecoder.constraints.content import Content
 from notecoder.constraints.forms import Form, Forms
+from notecoder.decoding.bitmasks import bitmask_of
 from notecoder.decoding.matcher import Matcher
 from notecoder.decoding.settings import DecodingError
 from notecoder.decoding.tokenizer import Tokenizer
@@ -99,10 +100,10 @@ class LogitsProcessor(transformers.LogitsProcessor):
 
     def _allowed(self, matcher: Matcher | None, tokenizer: Tokenizer) -> Numbers:
         if matcher is None or matcher.finished:
-            flags = np.zeros(tokenizer.mask_bytes * 8, np.uint8)
-            flags[tokenizer.ends] = 1
-            return flags
-        return np.unpackbits(np.frombuffer(matcher.bitmask(), np.uint8), bitorder="little")
+            mask = bitmask_of(np.array(tokenizer.ends), tokenizer.mask_bytes)
+        else:
+            mask = matcher.bitmask()
+        return np.unpackbits(np.frombuffer(mask, np.uint8), bitorder="little")
 
 
 def _after(matcher: Matcher, tokens: Sequence[int]) -> Matcher | None:

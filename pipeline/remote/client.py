@@ -6,7 +6,7 @@ from dataclasses import fields
 import simplejson
 
 from notecoder.constraints.reading import AnswerError
-from notecoder.decoding.settings import Decoding, DecodingError
+from notecoder.decoding.settings import GREEDY, Decoding, DecodingError
 from notecoder.profiles.grammar import Json
 from notecoder.remote.adapters import ADAPTERS, Messages
 from notecoder.remote.dialects import cut
@@ -28,12 +28,11 @@ class Client:
 
     def check_settings(self, decoding: Decoding) -> None:
         """A setting that the back end lacks is an error, and is never dropped."""
-        usual = Decoding()
         lacking = [
             each.name
             for each in fields(Decoding)
             if each.name not in (*self._adapter.names, "scratchpad")
-            and getattr(decoding, each.name) != getattr(usual, each.name)
+            and getattr(decoding, each.name) != getattr(GREEDY, each.name)
         ]
         if lacking:
             raise DecodingError(f"{self._backend} has no setting for {' or '.join(lacking)}.")
