@@ -7,20 +7,24 @@ VALIDATOR := node-java-fhir-validator-1.1.0.tgz
 VALIDATOR_SHA256 := be737b364146881cd370fccd0e7f6daf0472afb94835817276c703734b0fc5ae
 SOURCES := $(shell find pipeline terminologies profiles flows -type f -not -name "*.pyc")
 
-.PHONY: run test lint validator llama
+.PHONY: run test lint try-send validator llama sekmet
 
 run: $(VENV)/installed
 	$(BIN)/notecoder code $(NOTES) -o $(OUT)
 
-# Two workers, with one thread of torch each.
-test: $(VENV)/installed validator llama
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+# One thread of torch each. There are more workers than two cores, since some tests mostly wait.
+test: $(VENV)/installed validator llama sekmet
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p notecoder
 	$(BIN)/lint-imports
+
+# Codes data/visits.csv, and sends it twice to a FHIR server on this machine.
+try-send: $(VENV)/installed sekmet
+	$(BIN)/python examples/try_send.py .tools/sekmet/bin/sekmet
 
 # A strict editable install links each file, so a new file needs a new install.
 $(VENV)/installed: pyproject.toml $(SOURCES)
@@ -43,3 +47,10 @@ llama: $(if $(shell command -v llama-server),,$(if $(shell command -v micromamba
 
 .tools/llama/bin/llama-server:
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/llama" --channel conda-forge 'llama.cpp=*=cpu*'
+
+# SEKMET, a FHIR server for tests. It has an environment of its own.
+sekmet: .tools/sekmet/bin/sekmet
+
+.tools/sekmet/bin/sekmet:
+	$(PYTHON) -m venv .tools/sekmet
+	.tools/sekmet/bin/pip install --quiet sekmet-fhir==0.1.1

@@ -2,13 +2,11 @@
 
 import os
 import sys
-from pathlib import Path
 
+from notecoder.defaults import default_home
 from notecoder.terminologies.errors import NotecoderError
 
 _SETTINGS = {
-    # A profile, or a prefect.toml or .env in the working folder, may name Prefect Cloud.
-    "PREFECT_API_URL": "",
     "PREFECT_API_KEY": "",
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -16,23 +14,32 @@ _SETTINGS = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "DO_NOT_TRACK": "1",
     "PREFECT_RESULTS_PERSIST_BY_DEFAULT": "false",
-    "PREFECT_LOGGING_LEVEL": "ERROR",
+    "PREFECT_LOGGING_LEVEL": "CRITICAL",
     "PREFECT_LOGGING_LOG_PRINTS": "false",
     "PREFECT_LOGGING_TO_API_ENABLED": "false",
 }
+_ACCESS = ("PREFECT_API_KEY", "PREFECT_API_AUTH_STRING", "PREFECT_API_SSL_CERT_FILE")
 
 
-def isolate_prefect(home: Path) -> None:
-    prefect_home = home / "prefect"
+def isolate_prefect(api_url: str | None = None) -> None:
+    """For a server that the user names, their credentials for it are kept."""
+    prefect_home = default_home() / "prefect"
     if os.environ.get("PREFECT_HOME") == str(prefect_home):
         return
     if "prefect" in sys.modules:
         raise NotecoderError("Prefect was imported before Notecoder could turn its telemetry off.")
     prefect_home.mkdir(parents=True, exist_ok=True)
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
-        del os.environ[name]
+        if not (api_url and name in _ACCESS):
+            del os.environ[name]
     os.environ.update(
-        _SETTINGS,
+        {
+            name: value
+            for name, value in _SETTINGS.items()
+            if name not in os.environ or name not in _ACCESS
+        },
+        # A profile, or a prefect.toml or .env in the working folder, may name Prefect Cloud.
+        PREFECT_API_URL=api_url or "",
         PREFECT_HOME=str(prefect_home),
         PREFECT_PROFILES_PATH=str(prefect_home / "profiles.toml"),
         PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{prefect_home / 'prefect.db'}",

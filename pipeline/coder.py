@@ -39,6 +39,7 @@ from notecoder.coding.merge import merge
 from notecoder.coding.named_codes import NamedCodes
 from notecoder.coding.profile_bindings import ProfileBindings
 from notecoder.coding.questions import Chooser, Question
+from notecoder.coding.scope import Scope
 from notecoder.coding.whole_note import NoteReader
 from notecoder.constraints.content import Content
 from notecoder.constraints.forms import Forms
@@ -77,6 +78,9 @@ class Coder:
         server: Server | None = None,
         mode: Mode = "mentions",
         decoding: Decoding = GREEDY,
+        sections: Sequence[str] = (),
+        resource_types: Sequence[str] = (),
+        embed_text: bool = True,
     ) -> None:
         """`model` is a causal model's name on Hugging Face, or its folder.
 
@@ -91,10 +95,14 @@ class Coder:
 
         In the `mode` "mentions", rules find the facts and the model picks among their codes. In
         "whole-note", the model lists the facts, and the rules check it.
+
+        `sections` and `resource_types` limit what is coded; other mentions are set aside. Without
+        `embed_text`, a Bundle holds its facts' quotes but not the whole note.
         """
         if mode not in get_args(Mode):
             raise NotecoderError(f"The mode must be {' or '.join(get_args(Mode))}.")
-        self._mode = mode
+        self._mode, self._embed_text = mode, embed_text
+        self._scope = Scope(sections, resource_types)
         home = default_home() if home is None else Path(home)
         self._catalog = Catalog(home)
         named = [profiles] if isinstance(profiles, str | PathLike) else profiles
@@ -116,17 +124,30 @@ class Coder:
         self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
 
     def code(
-        self, text: str, *, note_id: str = "note", date: datetime.date | None = None
+        self,
+        text: str,
+        *,
+        note_id: str = "note",
+        date: datetime.date | None = None,
+        patient: str | None = None,
+        encounter: str | None = None,
+        origin: str | None = None,
     ) -> CodedNote:
         """`date` is the day of the visit. It dates the visit's facts, and "three days ago".
 
+        `patient` and `encounter` are references, such as "Patient/12", or identifiers, as
+        "SYSTEM|VALUE". `origin` is the reference of the document that holds the text.
+
         Raises `NotecoderError` if the text is empty, too long, or not text.
         """
-        note = checked_note(note_id, text, date)
+        note = checked_note(
+            note_id, text, date, patient=patient, encounter=encounter, origin=origin
+        )
         identity = Identity(note)
         seconds: dict[str, float] = {}
         with _timed(seconds, "find"):
             stated, warnings = self._find(note)
+            stated = list(map(self._scope.narrowed, stated))
             aside = [_aside(m, reason) for m, reason, _ in stated if isinstance(reason, str)]
         with _timed(seconds, "link"):
             questions = [
@@ -150,7 +171,9 @@ class Coder:
                 draft.doubts += faults_of(draft.resource, self._catalog)
         with _timed(seconds, "assemble"):
             found = [(fact_of(draft, note, identity), draft.resource) for draft in drafts]
-            resources = resources_of(note, identity, found, self._agent, self._codes)
+            resources = resources_of(
+                note, identity, found, self._agent, self._codes, self._embed_text
+            )
         with _timed(seconds, "check"):
             conformer = Conformer(self._profiles)
             doubts = conformer.conform(resources)
@@ -223,7 +246,13 @@ class Coder:
             "decoding": vars(self._decoding) | {"bias": dict(self._decoding.bias)},
             "profiles": [PACKAGE, *self._profiles.names()],
             "not_enforced": self._not_enforced,
+            "profiles_digest": self._profiles.digest(),
             "value_sets": self._value_sets,
+            "sections": self._scope.sections,
+            "resource_types": self._scope.resource_types,
+            "embed_text": self._embed_text,
+            "synonyms": [each.id for each in self._catalog.synonyms],
+            "resources": [each.about["folder"].name for each in self._catalog.libraries],
             "terminologies": [
                 {
                     **{key: getattr(store.release, key) for key in _REPORTED},

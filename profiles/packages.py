@@ -16,7 +16,13 @@ from notecoder.profiles.from_xml import resource_of_xml
 from notecoder.profiles.grammar import Json
 from notecoder.terminologies.columns import Columns, Strings
 from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.files import build_once, read_versioned, remove_whole, visible_folders
+from notecoder.terminologies.files import (
+    build_once,
+    content_digest,
+    read_versioned,
+    remove_whole,
+    visible_folders,
+)
 from notecoder.terminologies.library import Entry, Library, entry_of
 from notecoder.terminologies.registry import version_fits, version_key
 from notecoder.terminologies.releases.fhir import is_definition, parsed, resources_in
@@ -32,6 +38,7 @@ _R4 = re.compile(r"4\.0(\..*)?|R4")
 class Package:
     """A package, or some loose definitions."""
 
+    folder: Path
     library: Library
     name: str | None
     version: str | None
@@ -43,6 +50,9 @@ class Package:
 
     def __str__(self) -> str:
         return f"{self.name}#{self.version}"
+
+    def digest(self) -> str:
+        return content_digest(self.folder.glob("*.npy"))
 
     @classmethod
     def open(cls, folder: Path) -> "Package":
@@ -59,6 +69,7 @@ class Package:
                 {"source": about["name"] or "a profile's files"},
             )
             return cls(
+                folder,
                 library,
                 *(about[key] for key in ("name", "version", "dependencies", "profiles", "faults")),
             )

@@ -1,5 +1,6 @@
 """What `--profile` names, and the definitions that go with it."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -82,6 +83,10 @@ class Selection:
             *(str(each) for each in self._named if each.name),
             *(each.canonical for each in self.singles),
         ]
+
+    def digest(self) -> str:
+        """Changes when a definition does, even under the same name and version."""
+        return hashlib.sha256("".join(p.digest() for p in self.packages).encode()).hexdigest()[:16]
 
     def not_enforced(self, *type_names: str) -> list[str]:
         """What neither the grammars nor validation can hold resources of these types to."""

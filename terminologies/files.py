@@ -1,9 +1,10 @@
 """Our own files: written whole or not at all, and read only in formats that we know."""
 
+import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,15 @@ def versioned(content: bytes, place: str, newest_format: int) -> dict[str, Any]:
             f"{newest_format}. Upgrade Notecoder."
         )
     return fields
+
+
+def content_digest(files: Iterable[Path]) -> str:
+    """The same wherever the files lie."""
+    digest = hashlib.sha256()
+    for file in sorted(file for file in files if file.is_file()):
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:16]
 
 
 def size_of(folder: Path) -> int:

@@ -4,13 +4,17 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.text import NotTextError, decoded
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 MAX_BYTES = 1 << 30
@@ -71,9 +75,24 @@ def read_tables(content: bytes, place: str, score: HeaderScore) -> Iterator[Tabl
     # Fixed-width exports pad with zero bytes, and what is pasted from a chat has fences.
     text = text.replace("\0", "")
     text = re.sub(r"(?m)^```\w*\r?$", "", text) if "```" in text else text
+    yield table_of(place, _text_rows(text, separator_of(text, score), place), score)
+
+
+def separator_of(text: str, score: HeaderScore) -> str:
     top = text[:200_000].splitlines()[:HEADER_WITHIN]
-    separator = max(_SEPARATORS, key=lambda each: _fit(top, each, score))
-    yield _table(place, _text_rows(text, separator, place), score)
+    return max(_SEPARATORS, key=lambda each: _fit(top, each, score))
+
+
+def reader_of(lines: Iterable[str], separator: str, sample: str) -> "Reader":
+    # Tab-separated exports seldom quote, and terms such as "Wet" cough start with a quote.
+    plain = separator in "\t|" and re.search(r'(?m)(?:^|[\t|])"[^"\t|\n]*"[^"\t|\r\n]', sample)
+    return csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
 
 
 def _fit(lines: list[str], separator: str, score: HeaderScore) -> tuple[int, int]:
@@ -82,16 +101,7 @@ def _fit(lines: list[str], separator: str, score: HeaderScore) -> tuple[int, int
 
 
 def _text_rows(text: str, separator: str, place: str) -> Iterator[Row]:
-    # Tab-separated exports seldom quote, and terms such as "Wet" cough start with a quote.
-    plain = separator in "\t|" and re.search(r'(?m)(?:^|[\t|])"[^"\t|\n]*"[^"\t|\r\n]', text)
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
+    reader = reader_of(io.StringIO(text, newline=""), separator, text)
     number = 1
     while True:
         try:
@@ -105,7 +115,7 @@ def _text_rows(text: str, separator: str, place: str) -> Iterator[Row]:
         number = reader.line_num + 1
 
 
-def _table(place: str, rows: Iterator[Row], score: HeaderScore) -> Table:
+def table_of(place: str, rows: Iterator[Row], score: HeaderScore) -> Table:
     top = list(islice(rows, HEADER_WITHIN))
     scores = [score(cells) for _, cells in top]
     if not any(scores):
@@ -131,11 +141,11 @@ def _sheets(content: bytes, place: str, score: HeaderScore) -> Iterator[Table]:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise NotecoderError(f"{place}: not a workbook that can be read ({error}).") from None
     for name, cells in sheets.items():
-        rows = ((number, list(map(_as_shown, row))) for number, row in enumerate(cells, 1))
-        yield _table(f"{place}, sheet {name}" if len(sheets) > 1 else place, rows, score)
+        rows = ((number, list(map(as_shown, row))) for number, row in enumerate(cells, 1))
+        yield table_of(f"{place}, sheet {name}" if len(sheets) > 1 else place, rows, score)
 
 
-def _as_shown(value: object) -> str:
+def as_shown(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         # A spreadsheet keeps 15 digits. The rest of a float's digits were never typed.
         return str(int(Decimal(f"{value:.15g}")))

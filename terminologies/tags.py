@@ -1,8 +1,13 @@
 """The one code system of our own: the tags that Notecoder puts on resources."""
 
+from typing import Any
+
 _SYSTEM = "urn:notecoder:tag"
 _NEEDS_REVIEW = {"code": "needs-review", "display": "Needs review"}
+_NOTE_COPY = {"code": "note-copy", "display": "Copy of a coded note"}
 
+#: Keeps a DocumentReference that we sent from being read as a new note.
+NOTE_COPY = {"system": _SYSTEM, **_NOTE_COPY}
 NEEDS_REVIEW = {"system": _SYSTEM, **_NEEDS_REVIEW}
 TAGS = {
     "resourceType": "CodeSystem",
@@ -10,5 +15,10 @@ TAGS = {
     "name": "NotecoderTags",
     "status": "active",
     "content": "complete",
-    "concept": [_NEEDS_REVIEW],
+    "concept": [_NEEDS_REVIEW, _NOTE_COPY],
 }
+
+
+def has_tag(resource: dict[str, Any], tag: dict[str, str]) -> bool:
+    tags = resource.get("meta", {}).get("tag", [])
+    return any((t.get("system"), t.get("code")) == (tag["system"], tag["code"]) for t in tags)

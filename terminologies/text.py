@@ -15,14 +15,19 @@ class NotTextError(ValueError):
     pass
 
 
-def decoded(content: bytes) -> str:
-    encodings = [name for mark, name in _MARKS.items() if content.startswith(mark)][:1]
+def evident_encoding(content: bytes) -> str | None:
+    """What a mark or the zero bytes tell. None for UTF-8 and Windows-1252."""
+    encodings = [name for mark, name in _MARKS.items() if content.startswith(mark)]
     # In UTF-16 with no mark, most characters of English text have one zero byte.
     for name, high_bytes in (("utf-16-le", content[1::2]), ("utf-16-be", content[::2])):
         if not encodings and high_bytes.count(0) > len(high_bytes) / 2:
             encodings = [name]
-    place = 0
-    for encoding in encodings or ["utf-8", "cp1252"]:
+    return encodings[0] if encodings else None
+
+
+def decoded(content: bytes) -> str:
+    evident, place = evident_encoding(content), 0
+    for encoding in [evident] if evident else ["utf-8", "cp1252"]:
         try:
             return content.decode(encoding)
         except UnicodeDecodeError as error:

@@ -2,6 +2,7 @@
 
 import base64
 import datetime
+import hashlib
 from collections.abc import Mapping, Sequence
 
 from notecoder.bundles.identity import Identity
@@ -9,6 +10,7 @@ from notecoder.coding.facts import Fact, Quote
 from notecoder.coding.fill import Draft
 from notecoder.coding.named_codes import NamedCodes, hl7_coding
 from notecoder.finding.mention import Kind, Mention
+from notecoder.notes.links import Identifier, Link, Reference
 from notecoder.notes.note import Note
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.key_order import in_order
@@ -24,7 +26,9 @@ AI_ASSERTED = {
 }
 #: The types of the resources that facts refer to.
 SUPPORTING_TYPES = ("Patient", "Encounter", "DocumentReference", "Provenance")
-_URI = "urn:ietf:rfc:3986"
+UNKNOWN_PATIENT = {"resourceType": "Patient", "name": [DATA_ABSENT], "gender": "unknown"}
+#: The system of our own identifiers.
+URI = "urn:ietf:rfc:3986"
 # Provenance has no identifier, and some servers cannot search FamilyMemberHistory by one.
 _WRITTEN_BY_ID = ("Provenance", "FamilyMemberHistory")
 _UNKNOWN = hl7_coding("v3-NullFlavor", "unknown")
@@ -73,20 +77,16 @@ def resources_of(
     found: Sequence[tuple[Fact, Json]],
     agent: str,
     codes: NamedCodes,
+    embed_text: bool,
 ) -> dict[str, Json]:
     """By URL, each after those that it refers to."""
     visit = identity.visit
+    # A named encounter may span many notes' days.
+    encounter = unknown_encounter(visit.patient, None if identity.encounter else visit.date)
     resources = {
-        visit.patient: {"resourceType": "Patient", "name": [DATA_ABSENT], "gender": "unknown"},
-        visit.encounter: {
-            "resourceType": "Encounter",
-            "status": "unknown",
-            "class": _UNKNOWN,
-            "type": [DATA_ABSENT],
-            "subject": {"reference": visit.patient},
-            **({"period": {"start": visit.date}} if visit.date else {}),
-        },
-        visit.document: _document(note, identity, codes),
+        **_stand_in(visit.patient, identity.patient, UNKNOWN_PATIENT),
+        **_stand_in(visit.encounter, identity.encounter, encounter),
+        visit.document: _document(note, identity, codes, embed_text),
         **{
             fact.reference: _with_evidence(resource, fact, visit.document)
             for fact, resource in found
@@ -97,6 +97,24 @@ def resources_of(
     return {url: _identified(url, resource) for url, resource in resources.items()}
 
 
+def unknown_encounter(patient: str, date: str | None = None) -> Json:
+    return {
+        "resourceType": "Encounter",
+        "status": "unknown",
+        "class": _UNKNOWN,
+        "type": [DATA_ABSENT],
+        "subject": {"reference": patient},
+        **({"period": {"start": date}} if date else {}),
+    }
+
+
+def _stand_in(url: str, link: Link | None, resource: Json) -> dict[str, Json]:
+    """What the source names by reference needs no entry."""
+    if isinstance(link, Reference):
+        return {}
+    return {url: resource | ({"identifier": [link._asdict()]} if link else {})}
+
+
 def for_review(resource: Json) -> Json:
     return resource | {"meta": resource.get("meta", {}) | {"tag": [NEEDS_REVIEW]}}
 
@@ -104,17 +122,26 @@ def for_review(resource: Json) -> Json:
 def bundle_of(resources: Mapping[str, Json], identity: Identity) -> Json:
     return {
         "resourceType": "Bundle",
-        "identifier": {"system": _URI, "value": identity.url("Bundle")},
+        "identifier": {"system": URI, "value": identity.url("Bundle")},
         "type": "transaction",
         "entry": [_entry(url, resource) for url, resource in resources.items()],
     }
 
 
-def _document(note: Note, identity: Identity, codes: NamedCodes) -> Json:
-    attachment = {
-        "contentType": "text/plain; charset=utf-8",
-        "data": base64.b64encode(note.text.encode()).decode(),
-    }
+def _document(note: Note, identity: Identity, codes: NamedCodes, embed_text: bool) -> Json:
+    content = note.text.encode()
+    attachment: Json = {"contentType": "text/plain; charset=utf-8"}
+    if embed_text:
+        attachment["data"] = base64.b64encode(content).decode()
+    else:
+        # SHA-1 is what FHIR defines here. It lets a reader check the text that offsets point into.
+        digest = hashlib.sha1(content, usedforsecurity=False).digest()
+        attachment |= {"size": len(content), "hash": base64.b64encode(digest).decode()}
+    context: Json = {"encounter": [{"reference": identity.visit.encounter}]}
+    if note.date:
+        context["period"] = {"start": str(note.date)}
+    if isinstance(identity.origin, Reference):
+        context["related"] = [{"reference": str(identity.origin)}]
     return {
         "resourceType": "DocumentReference",
         "status": "current",
@@ -122,7 +149,7 @@ def _document(note: Note, identity: Identity, codes: NamedCodes) -> Json:
         "category": [{"text": "Clinical note"}],
         "subject": {"reference": identity.visit.patient},
         "content": [{"attachment": attachment | ({"title": note.id} if note.id.strip() else {})}],
-        "context": {"encounter": [{"reference": identity.visit.encounter}]},
+        "context": context,
     }
 
 
@@ -148,7 +175,7 @@ def _with_evidence(resource: Json, fact: Fact, document: str) -> Json:
 
 def _identified(url: str, resource: Json) -> Json:
     if resource["resourceType"] != "Provenance":
-        resource = resource | {"identifier": [{"system": _URI, "value": url}]}
+        resource = {"identifier": [{"system": URI, "value": url}]} | resource
     is_by_id = resource["resourceType"] in _WRITTEN_BY_ID
     return resource | {"id": url.removeprefix("urn:uuid:")} if is_by_id else resource
 
@@ -156,9 +183,12 @@ def _identified(url: str, resource: Json) -> Json:
 def _entry(url: str, resource: Json) -> Json:
     """An entry that makes no second copy when it is sent again."""
     resource_type = resource["resourceType"]
-    request = {"method": "POST", "url": resource_type, "ifNoneExist": f"identifier={_URI}|{url}"}
     if resource_type in _WRITTEN_BY_ID:
         request = {"method": "PUT", "url": f"{resource_type}/{resource['id']}"}
+    else:
+        identifier = resource["identifier"][0]
+        condition = Identifier(identifier["system"], identifier["value"]).as_query()
+        request = {"method": "POST", "url": resource_type, "ifNoneExist": condition}
     return {"fullUrl": url, "resource": in_order(resource), "request": request}
 
 

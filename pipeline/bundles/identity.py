@@ -4,6 +4,7 @@ import hashlib
 import uuid
 
 from notecoder.coding.evidence import Visit
+from notecoder.notes.links import Link, Reference, link_of
 from notecoder.notes.note import Note
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:notecoder")
@@ -11,11 +12,29 @@ _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:notecoder")
 
 class Identity:
     def __init__(self, note: Note) -> None:
+        self.patient = link_of(note.patient, "Patient")
+        self.encounter = link_of(note.encounter, "Encounter")
+        self.origin = link_of(note.origin, "(?:DocumentReference|DiagnosticReport)")
         # The text counts too: two patients' files can both be called note.txt.
-        digest = hashlib.sha256(note.text.encode()).hexdigest()
-        self._namespace = uuid.uuid5(_NAMESPACE, f"{note.id!r}:{digest}")
-        patient, encounter, document = map(self.url, ("Patient", "Encounter", "DocumentReference"))
-        self.visit = Visit(patient, encounter, document, str(note.date) if note.date else None)
+        name = f"{note.id!r}:{hashlib.sha256(note.text.encode()).hexdigest()}"
+        if self.patient:
+            name += f":{self.patient}:{self.encounter}:{note.date}"
+        self._namespace = uuid.uuid5(_NAMESPACE, name)
+        patient = self._url_of("Patient", self.patient, "")
+        self.visit = Visit(
+            patient,
+            self._url_of("Encounter", self.encounter, patient),
+            self.url("DocumentReference"),
+            str(note.date) if note.date else None,
+        )
 
     def url(self, *parts: object) -> str:
         return uuid.uuid5(self._namespace, repr(parts)).urn
+
+    def _url_of(self, resource_type: str, link: Link | None, owner: str) -> str:
+        """Notes that name the same patient or encounter share its URL."""
+        if link is None:
+            return self.url(resource_type)
+        if isinstance(link, Reference):
+            return str(link)
+        return uuid.uuid5(_NAMESPACE, f"{resource_type}:{owner}:{link}").urn

@@ -11,9 +11,11 @@ from notecoder.cli.evaluate import evaluate
 from notecoder.cli.grammar import grammar
 from notecoder.cli.offline import doctor, install, pack
 from notecoder.cli.profiles import profiles
+from notecoder.cli.send import send
 from notecoder.cli.serve import serve
 from notecoder.cli.terms import terms
 from notecoder.cli.validate import validate
+from notecoder.cli.watch import watch
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,7 +23,7 @@ app = typer.Typer(
     # A traceback that shows local variables would show notes.
     pretty_exceptions_enable=False,
 )
-for command in (code, validate, grammar, serve, pack, install, doctor):
+for command in (code, send, watch, validate, grammar, serve, pack, install, doctor):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(terms, name="terms")

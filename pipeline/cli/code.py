@@ -5,56 +5,51 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from notecoder.cli.console import SOME_FAILED, clear_errors, new_table, rich_console, say, tell
+from notecoder.cli.access_options import PrefectUrl, with_access_options
+from notecoder.cli.batch_options import Out, options_of, output_folder, with_batch_options
+from notecoder.cli.console import (
+    SOME_FAILED,
+    clear_errors,
+    counting,
+    new_table,
+    rich_console,
+    say,
+    tell,
+)
 from notecoder.cli.options import with_coder_options
-from notecoder.defaults import default_home
 
 if TYPE_CHECKING:
+    from notecoder.batches.batch import Outcome
     from notecoder.outputs.report import Report
-
-_FAILURES_SHOWN = 20
-_PROGRESS_LINES = 10
 
 
 @with_coder_options
+@with_access_options
+@with_batch_options
 def code(
+    batch: dict[str, Any],
+    access: Any,
     settings: dict[str, Any],
+    out: Out,
     notes: Annotated[
-        list[Path], typer.Argument(help="Text files, or folders of them.", readable=False)
-    ],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")],
+        list[str] | None, typer.Argument(help="Files, folders or fsspec URLs.", show_default=False)
+    ] = None,
+    prefect: PrefectUrl = None,
 ) -> None:
-    """Code notes into one FHIR R4 Bundle each.
+    """Code notes into one FHIR R4 Bundle each. Running again skips those that are finished.
 
     Exit status: 0 if all were coded, 1 if some failed, 2 if the job could not run.
     """
-    from rich.progress import MofNCompleteColumn, Progress
-
     from notecoder.flows.job import run_job
 
-    messages = rich_console(stderr=True)
-    bar = Progress(
-        *Progress.get_default_columns(), MofNCompleteColumn(), console=messages, transient=True
-    )
-    task = bar.add_task("Coding notes")
-
-    def show(done: int, total: int) -> None:
-        if messages.is_terminal:
-            bar.start()
-            bar.update(task, completed=done, total=total)
-        elif done == total or done % max(1, total // _PROGRESS_LINES) == 0:
-            say(f"Coding notes: {done}/{total}")
-
-    with clear_errors():
+    with clear_errors(), counting("Coding notes") as progress:
+        options, folder = options_of(settings, access, batch), output_folder(out)
         first_run = "indexes" if settings["server"] else "downloads it and indexes"
         say(f"Loading {settings['model']}. A first run also {first_run} the terminologies.")
-        try:
-            report = run_job(notes, out, default_home(), show, settings)
-        finally:
-            if messages.is_terminal:
-                bar.stop()
-    _summarize(report, out)
-    if report.failures:
+        outcome = run_job(notes or [], folder, options, prefect, progress)
+    _summarize(outcome.report, folder)
+    _warn(outcome)
+    if outcome.report.notes_failed:
         raise typer.Exit(SOME_FAILED)
 
 
@@ -66,15 +61,27 @@ def _summarize(report: "Report", out: Path) -> None:
         table.add_row(name, *map(str, (counts.facts, counts.coded, counts.needs_review)))
     rich_console().print(table)
     tell(f"Coded {report.notes_coded} of {report.notes_seen} notes into {out}.")
-    for failure in report.failures[:_FAILURES_SHOWN]:
+    if report.notes_unchanged:
+        tell(f"Unchanged since an earlier run: {report.notes_unchanged}.")
+    for reason, count in report.notes_skipped.items():
+        hint = f" To code them: --include {reason}" * (reason in ("draft", "superseded"))
+        tell(f"Skipped, {reason}: {count}.{hint}")
+
+
+def _warn(outcome: "Outcome") -> None:
+    report = outcome.report
+    for name in report.drift.notable if report.drift else ():
+        change = report.drift and report.drift.changes[name]
+        say(f"drift: {name.replace('_', ' ')} is {change:+g} from the earlier run.")
+    for failure in outcome.first_failures:
         say(f"failed: {failure.file}: {failure.cause}")
     for warning, count in report.warnings.items():
         say(f"warning, in {count} of the notes: {warning}")
     for count, what in (
         (len(report.versions["not_enforced"]), "Parts of the profiles that could not be enforced"),
-        (len(report.failures[_FAILURES_SHOWN:]), "More failures"),
-        (len(report.passed_over), "Files passed over, as their suffix is not that of text"),
-        (len(report.earlier_bundles), "Bundles left in the folder by an earlier run"),
+        (report.notes_failed - len(outcome.first_failures), "More failures"),
+        (outcome.passed_over, "Files passed over, as no notes were found in them"),
+        (outcome.earlier_bundles, "Bundles left in the folder by an earlier run"),
     ):
         if count:
             say(f"{what}: {count}. See report.json.")

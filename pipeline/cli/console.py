@@ -91,6 +91,31 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
 
 
 @contextmanager
+def counting(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal. Elsewhere, a line for each tenth."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    messages = rich_console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    bar = Progress(*columns, console=messages, transient=True)
+    task, tenths = bar.add_task(what), set[int]()
+
+    def show(done: int, total: int) -> None:
+        if messages.is_terminal:
+            bar.start()
+            bar.update(task, completed=done, total=total)
+        elif total and (tenth := 10 * done // total) not in tenths:
+            tenths.add(tenth)
+            say(f"{what}: {done}/{total}")
+
+    try:
+        yield show
+    finally:
+        if messages.is_terminal:
+            bar.stop()
+
+
+@contextmanager
 def clear_errors() -> Iterator[None]:
     try:
         yield

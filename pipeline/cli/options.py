@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -20,6 +20,7 @@ Profiles = Annotated[
         "--profile", help="A profile's URL or file, or a package: its .tgz, folder or NAME@VERSION."
     ),
 ]
+_Command = Callable[..., None]
 _IN_PROCESS = "transformers"
 
 
@@ -101,18 +102,34 @@ def _settings(
     }
 
 
-def with_coder_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command these options, and passes them to it as its first argument."""
-    shared = inspect.signature(_settings).parameters
-    _, *own = inspect.signature(command).parameters.values()
+def choices(flag: str, given: Sequence[str] | str | None, allowed: Sequence[str]) -> list[str]:
+    """An option may be repeated, or list its values with commas."""
+    lists = [given] if isinstance(given, str) else given or []
+    chosen = sorted({name.strip().lower() for each in lists for name in each.split(",")})
+    if not set(chosen) <= set(allowed):
+        raise NotecoderError(f"{flag} takes: {', '.join(allowed)}.")
+    return chosen
 
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        with clear_errors():
-            settings = _settings(**{name: given.pop(name) for name in shared})
-        command(settings, **given)
 
-    parameters = [*own, *shared.values()]
-    vars(run)["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+def with_options(group: Callable[..., Any]) -> Callable[[_Command], _Command]:
+    """Gives a command the group's parameters, and what the group makes of them as its first."""
+    shared = inspect.signature(group).parameters
+
+    def decorate(command: _Command) -> _Command:
+        first, *own = inspect.signature(command).parameters.values()
+
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            with clear_errors():
+                made = group(**{name: given.pop(name) for name in shared})
+            command(**{first.name: made}, **given)
+
+        parameters = [*own, *shared.values()]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+with_coder_options = with_options(_settings)

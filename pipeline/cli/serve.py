@@ -2,15 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from notecoder.cli.console import clear_errors, say
+from notecoder.cli.options import with_coder_options
 from notecoder.defaults import default_home
 
 
+@with_coder_options
 def serve(
+    settings: dict[str, Any],
     host: Annotated[
         str, typer.Option(help="Any address but loopback needs a token.")
     ] = "127.0.0.1",
@@ -20,7 +23,8 @@ def serve(
         typer.Option(help="A file that holds the bearer token. Or set NOTECODER_TOKEN."),
     ] = None,
 ) -> None:
-    """Answer $validate-code, $lookup, $expand, $subsumes and $translate over HTTP."""
+    """Answer $code-note, $validate-code, $lookup, $expand, $subsumes and $translate over HTTP."""
+    from notecoder.serving import code_note
     from notecoder.terminologies.catalog import Catalog
     from notecoder.terminologies.service import server
 
@@ -29,5 +33,10 @@ def serve(
         if token_file:
             token = token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
         server.serve(
-            Catalog(default_home()), host, port, token, lambda url: say(f"Listening on {url}")
+            Catalog(default_home()),
+            host,
+            port,
+            token,
+            lambda url: say(f"Listening on {url}"),
+            {code_note.NAME: code_note.CodeNote(settings)},
         )

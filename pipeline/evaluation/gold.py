@@ -16,8 +16,9 @@ from notecoder.evaluation.claims import (
     context_of,
     detail_text,
 )
-from notecoder.notes.files import NoteFile, find_notes, read_note
+from notecoder.notes.note import checked_note
 from notecoder.profiles.grammar import Json
+from notecoder.sources import documents, walk
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.releases.source import File, Unpacker, no_progress
 from notecoder.terminologies.systems import known_system
@@ -35,15 +36,19 @@ class _LabelError(ValueError):
 def read_gold(path: Path, notes: Path | None) -> list[LabelledNote]:
     """`notes` is a folder with the texts that the labels do not hold. By default, their own."""
     folder = notes or (path if path.is_dir() else path.parent)
-    found: dict[str, NoteFile] = {}
+    found: dict[str, list[walk.File]] = {}
 
     def text_of(note_id: str) -> str:
-        if not found:
-            found.update({file.id: file for file in find_notes([folder], folder / ".")[0]})
+        for file in () if found else walk.files_at([str(folder)]):
+            if file.is_named or file.suffix in walk.TEXT_SUFFIXES:
+                found.setdefault(file.stem, []).append(file)
         if note_id not in found:
             raise _LabelError(f"{folder} has no note '{note_id}'. Name its folder with --notes")
+        file, *others = found[note_id]
+        if others:
+            raise _LabelError(f"{file.place} has the same id as {others[0].place}: rename one")
         try:
-            return read_note(found[note_id]).text
+            return checked_note(note_id, documents.text_of(file.read(documents.MAX_BYTES))).text
         except NotecoderError as error:
             raise _LabelError(f"the note '{note_id}': {error}") from None
 

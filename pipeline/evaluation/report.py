@@ -12,7 +12,7 @@ from notecoder.evaluation.decodings import Row
 from notecoder.evaluation.plot import plot
 from notecoder.evaluation.run import Evaluation
 from notecoder.evaluation.scores import calibration, calibration_error, coverage_curve
-from notecoder.outputs.folder import as_text
+from notecoder.outputs.tables import as_text
 from notecoder.terminologies.files import write_whole
 
 FORMAT = 1

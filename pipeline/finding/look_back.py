@@ -14,6 +14,12 @@ _ONGOING = word_set(LISTS.entries("still going on"))
 _ANSWERS_NO = word_set(LISTS.entries("answers no"))
 _AFTER_GIVEN = word_set(LISTS.entries("after given, when it means handed over"))
 _WAS = {"was", "were", "been", "also"}
+_CELL_GAP = re.compile(r" [-–] |[|\t]")
+_STATES: dict[str, Cue] = {
+    **dict.fromkeys(LISTS.entries("a cell that says: over"), Time.RESOLVED),
+    **dict.fromkeys(LISTS.entries("a cell that says: stopped"), Action.STOP),
+    **dict.fromkeys(LISTS.entries("a cell that says: not so"), Certainty.NEGATED),
+}
 _TO_COME = (Action.ORDER, Action.RECOMMEND)
 _LONG_AGO = re.compile(
     r"\b(?:years?|decades?) ago|\bin (?:the past\b(?! \w* ?(?:\w+ )?(?:day|week|month|year))"
@@ -33,6 +39,8 @@ def context_of(scopes: Scopes, first: int, last: int) -> Context:
             return replace(context, certainty=Certainty.NEGATED)
         if sentence.norm(last) == "yes":
             return replace(context, certainty=Certainty.AFFIRMED)
+    if state := _state_in_row(sentence, first):
+        return _with_cue(context, state, far=False)
     if sentence.gap(last).startswith("?") and context.certainty is Certainty.AFFIRMED:
         context = replace(context, certainty=Certainty.UNCERTAIN)
     context = _with_cues_after(scopes, first, last, context)
@@ -45,6 +53,15 @@ def context_of(scopes: Scopes, first: int, last: int) -> Context:
     if long_ago and context.time is Time.CURRENT and context.action not in _TO_COME:
         return replace(context, time=Time.PAST)
     return context
+
+
+def _state_in_row(sentence: Sentence, first: int) -> Cue | None:
+    """A table's row starts with its subject, and any later cell may give the subject's state."""
+    subject, *rest = _CELL_GAP.split(sentence.note[sentence.start : sentence.end])
+    if sentence.words[first].start - sentence.start >= len(subject) or re.search("[,;]", subject):
+        return None
+    cells = (cell.strip(" .").casefold() for cell in rest)
+    return next((_STATES[cell] for cell in cells if cell in _STATES), None)
 
 
 def _is_taken_for_granted(scopes: Scopes, first: int) -> bool:

@@ -46,7 +46,7 @@ _NOT_A_VALUE = re.compile(
     r"|\s*(?:[-–]|to\b)\s*\d|[/:]\d|\+|(?:st|nd|rd|th|s)\b",
     re.IGNORECASE,
 )
-_UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹])(?![\w²³⁶⁹]|/\w)")
+_UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹\]])(?![\w²³⁶⁹]|/\w)")
 _SERIES = re.compile(r"(?:\s*,?\s*and|,)\s+\d+(?![\d/])", re.IGNORECASE)
 _DEGREES = re.compile(r"\s*(?:°|º|degrees?\b)", re.IGNORECASE)
 _IN_WORDS = re.compile(

@@ -1,1 +1,1 @@
-"""Reads notes from where users keep them."""
+"""A note, and how its source names its patient."""

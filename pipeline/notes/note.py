@@ -22,9 +22,16 @@ class Note(BaseModel, frozen=True, hide_input_in_errors=True):
     text: str = Field(repr=False)
     #: The day of the visit that the note is about, where its source gives one.
     date: datetime.date | None = None
+    #: As the source names them, in a form that `link_of` reads.
+    patient: str | None = Field(default=None, repr=False)
+    encounter: str | None = Field(default=None, repr=False)
+    #: The DocumentReference or DiagnosticReport that it was read from.
+    origin: str | None = None
 
 
-def checked_note(note_id: str, text: str, date: datetime.date | None = None) -> Note:
+def checked_note(
+    note_id: str, text: str, date: datetime.date | None = None, **links: str | None
+) -> Note:
     if len(text) > MAX_CHARACTERS:
         raise NoteError(f"too long: {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     if not text.strip("\ufeff\x1a").strip():
@@ -32,4 +39,4 @@ def checked_note(note_id: str, text: str, date: datetime.date | None = None) -> 
     if control := _NOT_TEXT.search(text):
         raise NoteError(f"not text: character {control.start()} is U+{ord(control[0]):04X}")
     day = date.date() if isinstance(date, datetime.datetime) else date
-    return Note(id=note_id, text=text, date=day)
+    return Note(id=note_id, text=text, date=day, **links)

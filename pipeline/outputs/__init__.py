@@ -1,1 +1,1 @@
-"""The output folder: Bundles, `codes.csv` and `report.json`."""
+"""The output folder: Bundles, their records, tables and `report.json`."""

@@ -1,75 +1,117 @@
-"""Writes one run's output. Each file appears whole or not at all."""
+"""A note's files in an output folder. Each appears whole or not at all."""
 
-import csv
+import hashlib
+import os
+import re
+import sys
+import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
-from notecoder.bundles.coded_note import CodedNote
-from notecoder.outputs.report import Report
+from notecoder.outputs.records import FORMAT, Record
 from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.files import write_whole
 
-COLUMNS = (
-    "note", "resource_type", "system", "code", "display", "status", "quote", "start", "end",
-    "confidence", "needs_review", "review_reasons", "detail", "reference", "icd10cm",
-)  # fmt: skip
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LONGEST_NAME = 250
+_UNSAFE = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.' if sys.platform == "win32" else r"[/\x00]|^\.")
 
 
 class OutputFolder:
-    def __init__(self, path: Path, table: TextIO) -> None:
-        self._bundles = path / "bundles"
-        self._table = csv.writer(table)
-        self._table.writerow(COLUMNS)
-        self._earlier = {file.stem for file in self._bundles.glob("*.json")}
-        self.report = Report()
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.bundles, self.records = path / "bundles", path / "records"
 
-    def add(self, coded: CodedNote) -> None:
-        write_whole(self._bundles / f"{coded.note_id}.json", coded.bundle_json)
-        for fact in coded.facts:
-            cells = fact.model_dump() | {
-                "note": coded.note_id,
-                "needs_review": str(fact.needs_review).lower(),
-                "review_reasons": "; ".join(fact.review_reasons),
-            }
-            self._table.writerow(as_text(cells[column]) for column in COLUMNS)
-        self.report.add(coded)
-        self._earlier.discard(coded.note_id)
+    def bundle_file(self, name: str) -> Path:
+        return self.bundles / f"{name}.json"
 
-    def final_report(self) -> str:
-        self.report.earlier_bundles = sorted(self._earlier)
-        return self.report.model_dump_json(indent=2) + "\n"
+    def record(self, name: str) -> Record | None:
+        """None if it is missing or damaged, or its Bundle is. Then the note is coded again."""
+        file = self.records / f"{name}.json"
+        try:
+            record = Record.model_validate_json(file.read_bytes())
+            is_whole = record.is_withdrawn or (
+                self.bundle_file(name).stat().st_size == record.bundle_bytes
+            )
+        except (FileNotFoundError, ValidationError):
+            return None
+        if record.format > FORMAT:
+            raise NotecoderError(f"{file}: written by a later release. Upgrade Notecoder.")
+        return record if is_whole else None
+
+    def add(self, record: Record, bundle: bytes, staging: Path) -> None:
+        """The record comes last, and marks the note as finished.
+
+        Both files are written before either is put in place, so a full disk spoils nothing.
+        """
+        name = name_of(record.note)
+        target = self.records / f"{name}.json"
+        with staged(staging, bundle) as new_bundle, staged(staging, _content(record)) as new_record:
+            target.unlink(missing_ok=True)
+            new_bundle.replace(self.bundle_file(name))
+            new_record.replace(target)
+
+    def withdraw(self, record: Record, staging: Path) -> None:
+        name = name_of(record.note)
+        with staged(staging, _content(record)) as new_record:
+            new_record.replace(self.records / f"{name}.json")
+        self.bundle_file(name).unlink(missing_ok=True)
+
+    def names(self) -> Iterator[str]:
+        """Of the Bundles, in no order."""
+        return names_in(self.bundles)
+
+
+def names_in(folder: Path) -> Iterator[str]:
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".json") and not entry.name.startswith("."):
+                yield entry.name.removesuffix(".json")
+
+
+def name_of(note_id: str) -> str:
+    """The id itself, unless no file can have that name."""
+    if not _UNSAFE.search(note_id) and len(note_id.encode()) <= _LONGEST_NAME:
+        return note_id
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", note_id)[:80]
+    return f"{plain}-{hashlib.sha256(note_id.encode()).hexdigest()[:16]}"
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[OutputFolder]:
-    """The table and the report are written on the way out, even of a run that was stopped."""
-    partial = path / ".codes.csv.partial"
+def locked(folder: Path, busy: str) -> Iterator[None]:
     with ExitStack() as stack:
         try:
-            (path / "bundles").mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(path / ".lock", timeout=0))
-            # The mark tells Excel that the file is UTF-8.
-            table = stack.enter_context(partial.open("w", encoding="utf-8-sig", newline=""))
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folder / ".lock", timeout=0))
         except Timeout:
-            raise NotecoderError(f"{path}: another run is writing to this folder.") from None
+            raise BusyError(f"{folder}: {busy}.") from None
         except OSError as error:
-            raise NotecoderError(f"{path}: cannot be written ({error.strerror}).") from None
-        folder = OutputFolder(path, table)
-        try:
-            yield folder
-        finally:
-            table.close()
-            if folder.report.notes_coded or folder.report.failures:
-                partial.replace(path / "codes.csv")
-                write_whole(path / "report.json", folder.final_report())
-            partial.unlink(missing_ok=True)
+            raise NotecoderError(f"{folder}: cannot be written ({error.strerror}).") from None
+        yield
 
 
-def as_text(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+class BusyError(NotecoderError):
+    pass
+
+
+@contextmanager
+def staged(staging: Path, content: bytes) -> Iterator[Path]:
+    file = staging / f".{uuid.uuid4().hex}.partial"
+    try:
+        file.write_bytes(content)
+        sync(file)
+        yield file
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def sync(file: Path) -> None:
+    """Before a rename, or a power cut could leave the name on an empty file."""
+    with file.open("rb+") as stream:
+        os.fsync(stream.fileno())
+
+
+def _content(record: Record) -> bytes:
+    return record.model_dump_json().encode()

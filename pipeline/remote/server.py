@@ -1,6 +1,5 @@
 """Which server runs the model, and whether text may leave this machine for it."""
 
-import ipaddress
 import math
 import os
 from dataclasses import KW_ONLY, dataclass, field
@@ -8,12 +7,17 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.hosts import is_loopback
 
 KEY_VARIABLE = "NOTECODER_API_KEY"
 
 
 class ServerError(NotecoderError):
     """The message gives a status and a cause. It never quotes a reply, which may quote a note."""
+
+
+class PassingError(ServerError):
+    """The server was down or busy, so a later try may work."""
 
 
 class _Usual(NamedTuple):
@@ -80,11 +84,7 @@ def base_of(server: Server) -> str:
 
 
 def is_local(server: Server) -> bool:
-    host = urlsplit(base_of(server)).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return is_loopback(urlsplit(base_of(server)).hostname or "")
 
 
 def key_of(server: Server) -> str:

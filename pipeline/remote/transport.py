@@ -12,7 +12,14 @@ import httpx
 import simplejson
 
 from notecoder.profiles.grammar import Json
-from notecoder.remote.server import KEY_VARIABLE, Server, ServerError, base_of, is_local
+from notecoder.remote.server import (
+    KEY_VARIABLE,
+    PassingError,
+    Server,
+    ServerError,
+    base_of,
+    is_local,
+)
 
 ATTEMPTS, FIRST_WAIT, LONGEST_WAIT = 5, 0.5, 120.0
 _CONNECT_SECONDS = 10.0
@@ -54,16 +61,18 @@ class Transport:
             try:
                 reply = self._client.post(self._base + path, content=content, headers=headers)
             except httpx.ReadTimeout:
-                fault = ServerError(f"{self.name} gave no answer in {self._timeout:g} seconds.")
+                fault: ServerError = PassingError(
+                    f"{self.name} gave no answer in {self._timeout:g} seconds."
+                )
                 timeouts += 1
                 wait = wait if timeouts < 2 else None
             except (httpx.HTTPError, httpx.InvalidURL) as error:
-                fault = ServerError(f"{self.name} cannot be reached ({type(error).__name__}).")
+                fault = PassingError(f"{self.name} cannot be reached ({type(error).__name__}).")
             else:
                 if reply.is_success:
                     return _parsed(reply)
                 fault = self._fault(reply)
-                wait = (_asked_wait(reply) or wait) if _may_pass(reply) else None
+                wait = (asked_wait(reply) or wait) if _may_pass(reply) else None
             if wait is None or wait > LONGEST_WAIT or attempt == ATTEMPTS:
                 break
             time.sleep(wait)
@@ -75,6 +84,8 @@ class Transport:
         label = next((f" ({x})" for x in labels if isinstance(x, str) and _LABEL.fullmatch(x)), "")
         hint = "Redirects are not followed." if reply.is_redirect else _HINTS.get(reply.status_code)
         message = f"{self.name} answered {reply.status_code}{label}. {hint or ''}"
+        if _may_pass(reply):
+            return PassingError(message.strip())
         return RejectedError(message.strip(), error.get("param"))
 
 
@@ -98,7 +109,7 @@ def _may_pass(reply: httpx.Response) -> bool:
     return not is_unpaid and (reply.status_code in _PASSING or reply.is_server_error)
 
 
-def _asked_wait(reply: httpx.Response) -> float | None:
+def asked_wait(reply: httpx.Response) -> float | None:
     """From Retry-After, as seconds or a date, or from Gemini's RetryInfo."""
     after = reply.headers.get("retry-after", "")
     if delay := re.search(r'"retryDelay"\s*:\s*"([\d.]+)s"', reply.text):

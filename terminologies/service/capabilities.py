@@ -32,7 +32,7 @@ def _statement(resource_type: str) -> Json:
     }
 
 
-def capability_statement() -> Json:
+def capability_statement(others: list[str]) -> Json:
     resources = [
         {
             "type": resource_type,
@@ -46,10 +46,11 @@ def capability_statement() -> Json:
         }
         for resource_type, operations in OPERATIONS.items()
     ]
+    own = [{"name": name, "definition": f"urn:notecoder:operation:{name}"} for name in others]
     return _statement("CapabilityStatement") | {
         "fhirVersion": "4.0.1",
         "format": [FHIR_JSON],
-        "rest": [{"mode": "server", "resource": resources}],
+        "rest": [{"mode": "server", "resource": resources, "operation": own}],
     }
 
 

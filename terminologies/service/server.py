@@ -1,10 +1,9 @@
 """The terminology service over HTTP. It logs no request, since one can hold patient data."""
 
 import hmac
-import ipaddress
 import json
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import uvicorn
 from starlette.applications import Starlette
@@ -16,6 +15,7 @@ from starlette.routing import Route
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.concepts import Json
 from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.hosts import is_loopback
 from notecoder.terminologies.service import capabilities
 from notecoder.terminologies.service.expand import BarredVersionError, TooCostlyError
 from notecoder.terminologies.service.request import BadRequestError, Request, pairs_of
@@ -24,6 +24,8 @@ from notecoder.terminologies.validation.findings import TX_ISSUE_TYPE
 
 MAX_BODY_BYTES = 50 << 20
 SHORTEST_TOKEN = 16
+#: Operations on the whole server, by name: from a body, its media type and a query, to JSON.
+Others = Mapping[str, Callable[[bytes, str, Mapping[str, str]], str]]
 #: For each fault, the narrowest first: the HTTP status, FHIR's issue type, and HL7's finer one.
 _FAULTS: dict[type[NotecoderError], tuple[int, str, str | None]] = {
     BadRequestError: (400, "invalid", None),
@@ -37,15 +39,13 @@ _FAULTS: dict[type[NotecoderError], tuple[int, str, str | None]] = {
 }
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def serve(
-    catalog: Catalog, host: str, port: int, token: str | None, ready: Callable[[str], None]
+    catalog: Catalog,
+    host: str,
+    port: int,
+    token: str | None,
+    ready: Callable[[str], None],
+    others: Others,
 ) -> None:
     """Runs until it is stopped. `ready` gets the base URL."""
     if token is None and not is_loopback(host):
@@ -64,12 +64,12 @@ def serve(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         config = uvicorn.Config(
-            _application(catalog, token), access_log=False, log_level="critical"
+            _application(catalog, token, others), access_log=False, log_level="critical"
         )
         uvicorn.Server(config).run([listener])
 
 
-def _application(catalog: Catalog, token: str | None) -> Starlette:
+def _application(catalog: Catalog, token: str | None, others: Others) -> Starlette:
     async def handle(request: HttpRequest) -> Response:
         if refusal := _refusal(request, token):
             return refusal
@@ -80,7 +80,7 @@ def _application(catalog: Catalog, token: str | None) -> Starlette:
                 return _outcome(
                     413, "too-long", f"A body may have up to {MAX_BODY_BYTES >> 20} MB."
                 )
-        return await run_in_threadpool(_respond, catalog, request, bytes(body))
+        return await run_in_threadpool(_respond, catalog, others, request, bytes(body))
 
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
     return Starlette(routes=[Route("/{path:path}", handle, methods=methods)])
@@ -102,11 +102,17 @@ def _refusal(request: HttpRequest, token: str | None) -> Response | None:
     return response
 
 
-def _respond(catalog: Catalog, request: HttpRequest, body: bytes) -> Response:
+def _respond(catalog: Catalog, others: Others, request: HttpRequest, body: bytes) -> Response:
     if request.method not in ("GET", "HEAD", "POST"):
         return _outcome(405, "not-supported", "This server only reads.")
     try:
-        return _resource(200, _answer(catalog, request, body))
+        path = request.path_params["path"].strip("/")
+        if path.startswith("$") and (operation := others.get(path[1:])):
+            if request.method != "POST":
+                return _outcome(405, "not-supported", "This operation takes POST.")
+            media_type = request.headers.get("content-type", "")
+            return _json(200, operation(body, media_type, request.query_params))
+        return _resource(200, _answer(catalog, list(others), request, body))
     except NotecoderError as error:
         status, issue_type, detail = next(
             v for kind, v in _FAULTS.items() if isinstance(error, kind)
@@ -116,12 +122,12 @@ def _respond(catalog: Catalog, request: HttpRequest, body: bytes) -> Response:
         return _outcome(500, "exception", f"Notecoder failed ({type(error).__name__}).")
 
 
-def _answer(catalog: Catalog, request: HttpRequest, body: bytes) -> Json:
+def _answer(catalog: Catalog, others: list[str], request: HttpRequest, body: bytes) -> Json:
     resource_type, *rest = request.path_params["path"].strip("/").split("/")
     if resource_type == "metadata" and not rest:
         if request.query_params.get("mode") == "terminology":
             return capabilities.terminology_capabilities(catalog)
-        return capabilities.capability_statement()
+        return capabilities.capability_statement(others)
     operations = capabilities.OPERATIONS.get(resource_type, {})
     if len(rest) not in (1, 2) or rest[-1][:1] != "$" or rest[-1][1:] not in operations:
         raise faults.NotFoundError("There is no such operation. /metadata lists them.")
@@ -140,8 +146,12 @@ def _answer(catalog: Catalog, request: HttpRequest, body: bytes) -> Json:
 
 
 def _resource(status: int, resource: Json) -> Response:
-    headers = {"X-Content-Type-Options": "nosniff"}
-    return Response(json.dumps(resource), status, headers, capabilities.FHIR_JSON)
+    return _json(status, json.dumps(resource))
+
+
+def _json(status: int, text: str) -> Response:
+    headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+    return Response(text, status, headers, capabilities.FHIR_JSON)
 
 
 def _outcome(status: int, issue_type: str, message: str, detail: str | None = None) -> Response:

@@ -13,10 +13,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from notecoder.flows.batch import Batch
-from notecoder.notes.files import NoteFile
-from notecoder.outputs.folder import open_output
+from notecoder.outputs.folder import locked
 from support import rrf_row
+from support.batches import code_batch, output_of, report_of, short_notes, write_notes
+from support.processes import running, until
 
 MARKER = "zebraquaggaitis"
 COMMAND = Path(sys.executable).with_name("notecoder")
@@ -40,7 +40,7 @@ def job(tmp_path_factory, home, coder):
         ),
         "empty.txt": b"",
         "binary.txt": MARKER.encode() + bytes(range(8)),
-        "scan.pdf": b"%PDF-",
+        "photo.jpg": b"",
     }.items():
         (folder / "notes" / name).write_bytes(content)
     with socket.create_server(("127.0.0.1", 0)) as trap:
@@ -67,7 +67,7 @@ def test_bad_notes_fail_alone(job):
         "empty": "empty",
         "binary": "not text",
     }
-    assert report["passed_over"] == ["notes/scan.pdf"]
+    assert report["passed_over"] == ["notes/photo.jpg"]
     assert len(report["versions"]["model"]["revision"]) == 40
     assert {"read", "find", "link", "fill", "assemble", "check"} <= report["seconds"].keys()
     assert [file.name for file in (job.out / "bundles").iterdir()] == ["=good.json"]
@@ -90,7 +90,7 @@ def test_the_table_keeps_text_as_text(job):
 
 def test_prefect_ran_the_flow_and_saw_no_text(job, home):
     with sqlite3.connect(home / "prefect" / "prefect.db") as database:
-        assert database.execute("select state_type from flow_run").fetchall() == [("COMPLETED",)]
+        assert ("COMPLETED",) in database.execute("select state_type from flow_run").fetchall()
     assert (
         MARKER not in job.result.stdout + job.result.stderr + (job.out / "report.json").read_text()
     )
@@ -101,10 +101,10 @@ def test_prefect_ran_the_flow_and_saw_no_text(job, home):
 
 def test_telemetry_is_off_whatever_the_environment_says(tmp_path):
     script = """
-import sys, pathlib, notecoder, notecoder.cli
+import sys, notecoder, notecoder.cli
 assert not {"torch", "prefect"} & set(sys.modules)
 from notecoder.flows.settings import isolate_prefect
-isolate_prefect(pathlib.Path.cwd())
+isolate_prefect()
 from prefect.settings import get_current_settings
 settings = get_current_settings()
 print(settings.server.analytics_enabled, settings.cloud.enable_orchestration_telemetry,
@@ -117,18 +117,20 @@ print(settings.server.analytics_enabled, settings.cloud.enable_orchestration_tel
     assert result.stdout.split() == ["False"] * 4 + [str(tmp_path / "prefect")], result.stderr
 
 
-def test_an_unexpected_error_does_not_quote_the_note(tmp_path):
-    def crash(text, note_id):
-        raise ValueError(text)
-
-    (tmp_path / "a.txt").write_text(MARKER)
-    with open_output(tmp_path / "out") as output:
-        Batch(
-            [NoteFile(path=tmp_path / "a.txt")], SimpleNamespace(code=crash), output, lambda: None
-        ).code_shard(0)
-    report = (tmp_path / "out" / "report.json").read_text()
-    assert "ValueError" in report
-    assert MARKER not in report
+def test_an_error_reaches_prefect_without_its_text(tmp_path):
+    script = f"""
+import traceback
+from notecoder.flows.settings import isolate_prefect
+isolate_prefect()
+from notecoder.flows.tasks import without_content
+try:
+    with without_content():
+        int("{MARKER[:5]}" + "{MARKER[5:]}")
+except Exception as error:
+    print(error, error.__context__, error.__cause__, traceback.format_exc())
+"""
+    shown = run([sys.executable, "-c", script], tmp_path, tmp_path).stdout
+    assert ("ValueError" in shown, MARKER in shown) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +138,10 @@ def test_an_unexpected_error_does_not_quote_the_note(tmp_path):
     [
         (["code", "missing.txt", "-o", "out"], "missing.txt: no such file"),
         (["code", ".", "-o", "out"], "no text files"),
+        (["code", "-o", "out"], "Name the notes"),
+        (["code", ".", "-o", "s3://bucket/out"], "not a URL"),
+        (["code", ".", "-o", "out", "--cluster", "tcp://127.0.0.1:1"], "needs --prefect"),
+        (["send", ".", "--to", "http://127.0.0.1:1"], "not an output folder"),
         (["terms", "import", "."], "holds no RXNCONSO.RRF"),
     ],
 )
@@ -150,7 +156,7 @@ def test_a_job_that_cannot_run_says_why(tmp_path, arguments, message):
 
 def test_two_runs_do_not_share_a_folder(tmp_path):
     (tmp_path / "a.txt").write_text("Has asthma.")
-    with open_output(tmp_path / "out"):
+    with locked(tmp_path / "out", ""):
         result = run([COMMAND, "code", "a.txt", "-o", "out"], tmp_path, tmp_path / ".home")
     assert (result.returncode, "another run" in result.stderr) == (2, True)
 
@@ -165,23 +171,19 @@ def test_import_then_list(tmp_path):
     assert ["rxnorm", "v7", "1"] in [line.split()[:3] for line in listed.stdout.splitlines()]
 
 
-def test_ctrl_c_keeps_the_finished_notes(job, home, tmp_path):
-    for number in range(300):
-        (tmp_path / f"{number}.txt").write_text("Has gout and a Lisfranc fracture.")
-    process = subprocess.Popen(
-        [COMMAND, "code", ".", "-o", "out"],
-        cwd=tmp_path,
-        env=os.environ | {"NOTECODER_HOME": str(home)},
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    try:
-        next(line for line in process.stderr if "30/300" in line)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_keeps_the_finished_notes(job, home, coder, tmp_path, workers):
+    notes, out = write_notes(tmp_path / "notes.jsonl", short_notes(200)), tmp_path / "out"
+    command = [COMMAND, "code", notes, "-o", out, "--workers", workers]
+    with running(
+        command, tmp_path / "log", env=os.environ | {"NOTECODER_HOME": str(home)}
+    ) as process:
+        until(lambda: len(list(out.glob("records/*.json"))) >= 30, process)
         os.killpg(process.pid, signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=120)[1]
-    finally:
-        process.kill()
-    assert process.returncode == 130
-    assert 30 <= json.loads((tmp_path / "out" / "report.json").read_text())["notes_coded"] < 300
+        assert (process.wait(120), "Traceback" in process.log.read_text()) == (130, False)
+    report = report_of(out)
+    assert (30 <= report["notes_coded"] < 200, report["complete"]) == (True, False)
+    if workers > 1:
+        assert code_batch(coder, [notes], out)["notes_unchanged"] >= 30
+        code_batch(coder, [notes], tmp_path / "plain")
+        assert output_of(out) == output_of(tmp_path / "plain")

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ import pytest
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from support import ROOT
+from support.processes import free_port
 
 _BUILT = ROOT / ".tools/llama/bin/llama-server"
 PROGRAM = str(_BUILT) if _BUILT.exists() else shutil.which("llama-server")
@@ -58,11 +58,6 @@ def write_gguf(name, path):
     out.write_kv_data_to_file()
     out.write_tensors_to_file()
     out.close()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from notecoder.generation import (
     Terms,
 )
 from notecoder.remote.server import BACKENDS, key_of
-from support.llama_cpp import free_port
+from support.processes import free_port
 from support.scripted import SILENCE, Reply, completion, scripted
 
 SECRET = "Zebedee"

@@ -1,0 +1,18 @@
+"""Points a resource's references elsewhere."""
+
+from collections.abc import Mapping
+
+from notecoder.profiles.grammar import Json
+
+
+def repointed(value: Json, targets: Mapping[str, str | None]) -> Json:
+    """A copy. A reference whose new target is None is left out, with whatever it leaves empty."""
+    if isinstance(value, list):
+        items = (repointed(item, targets) for item in value)
+        return [item for item in items if item is not None] or None
+    if not isinstance(value, dict):
+        return value
+    members = {key: repointed(member, targets) for key, member in value.items()}
+    if isinstance(url := value.get("reference"), str):
+        members["reference"] = targets.get(url, url)
+    return {key: member for key, member in members.items() if member is not None} or None

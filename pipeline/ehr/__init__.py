@@ -1,0 +1,1 @@
+"""Talks to a FHIR server: access, requests, and what it can do."""

@@ -1,0 +1,150 @@
+"""Bearer tokens: a fixed one, or from OAuth client credentials or SMART Backend Services."""
+
+import base64
+import hashlib
+import json
+import math
+import re
+import time
+import uuid
+from collections.abc import Callable
+from urllib.parse import quote_plus
+
+import httpx
+
+from notecoder.ehr.access import Access, AccessError, checked_url, secret_of
+from notecoder.ehr.wire import Wire, json_of, origin_of
+from notecoder.profiles.grammar import Json
+
+_ASSERTION = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+#: SMART allows 300. The rest is for a clock that runs ahead.
+_ASSERTION_SECONDS = 240
+_USUAL_LIFE = 300
+_CURVES = {"secp256r1": "ES256", "secp384r1": "ES384"}
+#: RFC 6749's error codes are of this form. Any other text might repeat a secret.
+_ERROR_CODE = re.compile(r"(?:invalid|unauthorized|unsupported)_[a-z_]{1,20}")
+
+
+class Tokens:
+    def __init__(self, base: str, access: Access, wire: Wire, scope: str) -> None:
+        self._base, self._access, self._wire = base, access, wire
+        self._scope = access.scope or scope
+        self._token: str | None = None
+        self._expiry = math.inf
+        self._url: str | None = None
+        self._secret: str | None = None
+        self._sign: Callable[[Json], str] | None = None
+        if not access.client_id:
+            if access.client_secret or access.private_key:
+                raise AccessError("A client's secret or key needs --client-id.")
+            self._token = _checked(secret_of(access, "token"))
+            return
+        if not access.client_secret and (key := secret_of(access, "private_key")):
+            self._sign = _signer(key, access.key_id)
+        elif (secret := secret_of(access, "client_secret")) is None:
+            raise AccessError("--client-id needs --private-key or --client-secret.")
+        else:
+            self._secret = secret
+        self._expiry = 0
+
+    def headers(self) -> dict[str, str]:
+        if time.monotonic() >= self._expiry:
+            self._renew()
+        return {"Authorization": f"Bearer {self._token}"} if self._token else {}
+
+    def discard(self) -> bool:
+        """After a 401. Says whether another token can be had."""
+        if self._access.client_id:
+            self._expiry = 0
+        return bool(self._access.client_id)
+
+    def _renew(self) -> None:
+        url = self._url = self._url or self._token_url()
+        started = time.monotonic()
+        reply = self._wire.read(lambda: self._request(url, in_header=True))
+        if self._secret and reply.status_code in (400, 401):
+            reply = self._wire.read(lambda: self._request(url, in_header=False))
+        answer = json_of(reply)
+        if not (reply.is_success and isinstance(answer.get("access_token"), str)):
+            code = str(answer.get("error"))
+            raise AccessError(
+                f"{origin_of(url)} gave no token: {reply.status_code}"
+                f"{f' ({code})' if _ERROR_CODE.fullmatch(code) else ''}. "
+                "Check the client's id, its secret or key, --key-id and --scope."
+            )
+        life = str(answer.get("expires_in"))
+        seconds = int(life) if life.isdecimal() else _USUAL_LIFE
+        self._token, self._expiry = _checked(answer["access_token"]), started + 0.9 * seconds
+
+    def _request(self, url: str, in_header: bool) -> httpx.Request:
+        """Made anew for each attempt, since an assertion can be used once."""
+        client = self._access.client_id or ""
+        form, headers = {"grant_type": "client_credentials", "scope": self._scope}, {}
+        if self._sign:
+            claims = {"iss": client, "sub": client, "aud": url, "jti": uuid.uuid4().hex}
+            assertion = self._sign(claims | {"exp": int(time.time()) + _ASSERTION_SECONDS})
+            form |= {"client_assertion_type": _ASSERTION, "client_assertion": assertion}
+        elif in_header:
+            pair = f"{quote_plus(client)}:{quote_plus(self._secret or '')}"
+            headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+        else:
+            form |= {"client_id": client, "client_secret": self._secret or ""}
+        return self._wire.request("POST", url, {"Accept": "application/json", **headers}, data=form)
+
+    def _token_url(self) -> str:
+        if self._access.token_url:
+            checked_url(self._access.token_url, self._access)
+            return self._access.token_url
+        where, headers = (
+            f"{self._base}/.well-known/smart-configuration",
+            {"Accept": "application/json"},
+        )
+        found = json_of(self._wire.read(lambda: self._wire.request("GET", where, headers)))
+        if not isinstance(url := found.get("token_endpoint"), str):
+            raise AccessError(f"{where} names no token endpoint. Give it with --token-url.")
+        checked_url(url, self._access)
+        # An assertion names its audience and expires. A shared secret is good anywhere.
+        if self._secret and origin_of(url) != origin_of(self._base):
+            raise AccessError(
+                f"The server's token endpoint is on another host, {origin_of(url)}. "
+                "To send the client's secret there, give it with --token-url."
+            )
+        return url
+
+
+def _checked(token: str | None) -> str | None:
+    if token and not (token.isascii() and token.isprintable()):
+        raise AccessError("The token holds characters that no token has.")
+    return token
+
+
+def _signer(text: str, key_id: str | None) -> Callable[[Json], str]:
+    """`text` is a private key, as PEM or as a JWK."""
+    import jwt
+    from cryptography.hazmat.primitives.asymmetric import ec, rsa
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    try:
+        if text.startswith("{"):
+            given = json.loads(text)
+            given = next(each for each in given.get("keys", [given]) if "d" in each)
+            key, key_id = jwt.PyJWK(given).key, key_id or given.get("kid")
+        else:
+            key = load_pem_private_key(text.replace("\\n", "\n").encode(), None)
+        is_rsa = isinstance(key, rsa.RSAPrivateKey)
+        if not (is_rsa or isinstance(key, ec.EllipticCurvePrivateKey)):
+            raise TypeError
+        algorithm = "RS384" if is_rsa else _CURVES[key.curve.name]
+    except Exception:  # a parser's message may quote the key
+        raise AccessError(
+            "The private key must be RSA, P-256 or P-384, as PEM with no password or as a JWK."
+        ) from None
+    if key_id is None:
+        # RFC 7638's thumbprint, which is what most tools make the key's id.
+        public = jwt.get_algorithm_by_name(algorithm).to_jwk(key.public_key(), as_dict=True)
+        parts = {
+            name: public[name] for name in ("crv", "e", "kty", "n", "x", "y") if name in public
+        }
+        digest = hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
+        key_id = base64.urlsafe_b64encode(digest).decode().rstrip("=")
+    return lambda claims: jwt.encode(claims, key, algorithm, {"kid": key_id})

@@ -1,0 +1,172 @@
+"""Delivers one note: links it, settles what is unsure, plans, and writes."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+
+from notecoder.bundles.references import repointed
+from notecoder.ehr.client import Client, RefusedError
+from notecoder.notes.links import Reference
+from notecoder.profiles.grammar import Json
+from notecoder.sending.chart import Chart, mark_of
+from notecoder.sending.digests import digest_of
+from notecoder.sending.linking import Linker
+from notecoder.sending.parcel import Parcel
+from notecoder.sending.planning import Plan, Rules
+from notecoder.sending.receipts import Outcome, Receipt, Row, Stage
+from notecoder.sending.recovery import Recovery, WaitError
+from notecoder.sending.writing import Done, Write
+from notecoder.terminologies.tags import NOTE_COPY
+
+_CONFLICTS = (409, 412)
+
+
+class Courier:
+    def __init__(self, client: Client, rules: Rules, linker: Linker) -> None:
+        self._client, self._rules, self._linker = client, rules, linker
+        self._recovery = Recovery(client, rules.receipts, rules.writer)
+
+    def deliver(self, note: str, parcel: Parcel, scope: str, is_forced: bool) -> Plan:
+        patient = self._linker.patient(parcel.patient, note)
+        targets = {
+            parcel.patient.url: patient,
+            parcel.encounter.url: self._linker.encounter(parcel.encounter, patient, note),
+        }
+        plan = self._plan(note, patient, scope, is_forced)
+        plan.origin = str(parcel.origin or "")
+        plan.add_facts({url: repointed(fact, targets) for url, fact in parcel.facts.items()})
+        targets[parcel.document_url] = self._add_document(plan, parcel, targets)
+        if self._rules.capabilities.takes_transactions and plan.writes:
+            whole = replace(plan, writes=list(plan.writes), rows=list(plan.rows))
+            self._add_provenance(whole, parcel, plan.writes)
+            if self._write_together(whole, targets):
+                return whole
+        self._write_singly(plan, targets)
+        self._add_provenance(plan, parcel, [])
+        self._write_singly(plan, targets)
+        return plan
+
+    def withdraw(self, note: str, patient: str) -> Plan:
+        plan = self._plan(note, patient, "", is_forced=False)
+        for receipt in self._own(plan):
+            if receipt.resource_type != "Provenance":
+                plan.drop(receipt)
+        self._write_singly(plan, {})
+        return plan
+
+    def _plan(self, note: str, patient: str, scope: str, is_forced: bool) -> Plan:
+        def locate(url: str) -> str:
+            own = self._rules.receipts.of_note(note)
+            return next((each.location for each in own if url in (each.url, each.location)), "")
+
+        chart = Chart(self._client, self._rules.capabilities, patient, locate)
+        plan = Plan(self._rules, note, patient, chart, scope, is_forced)
+        # A Provenance is found by its targets, so they come first.
+        for receipt in sorted(self._own(plan), key=lambda each: bool(each.target)):
+            if receipt.is_open:
+                self._recovery.settle(receipt, chart, is_forced)
+        return plan
+
+    def _own(self, plan: Plan) -> list[Receipt]:
+        return [r for r in self._rules.receipts.of_note(plan.note) if r.patient == plan.patient]
+
+    def _add_document(
+        self, plan: Plan, parcel: Parcel, targets: Mapping[str, str | None]
+    ) -> str | None:
+        """Gives what the facts' evidence is to refer to."""
+        own = self._own(plan)
+        old = next((each for each in own if each.resource_type == "DocumentReference"), None)
+        if not (plan.writes or any(each.essence for each in own)):
+            return None
+        if not old and (origin := self._on_server(parcel.origin, plan.chart)):
+            return origin
+        document = repointed(parcel.document, {**targets, str(parcel.origin): None})
+        document["meta"] = document.get("meta", {}) | {"tag": [NOTE_COPY]}
+        for content in () if self._rules.gate.passes_text else document["content"]:
+            content["attachment"].pop("data", None)
+        facts = list(plan.writes)
+        plan.writes.clear()
+        plan.add(parcel.document_url, document, old)
+        is_new = any(each.receipt.stage is Stage.CREATING for each in plan.writes)
+        plan.writes += facts
+        return parcel.document_url if is_new else plan.rows[-1].location or None
+
+    def _on_server(self, origin: Reference | None, chart: Chart) -> str | None:
+        if origin is None or origin.base not in ("", self._client.base):
+            return None
+        location = str(origin._replace(base=""))
+        try:
+            document = self._client.read(location)
+        except RefusedError:
+            return None
+        return location if document and chart.is_about_patient(document) else None
+
+    def _add_provenance(self, plan: Plan, parcel: Parcel, coming: list[Write]) -> None:
+        """One for each state of the note's facts, so that none has to be changed."""
+        own = self._own(plan)
+        facts = {each.slot: each for each in [*own, *(write.receipt for write in coming)]}
+        standing = [
+            each
+            for each in facts.values()
+            if each.essence and each.stage not in (Stage.WITHDRAWN, Stage.WITHDRAWING)
+            if each.location or any(each is write.receipt for write in coming)
+        ]
+        if not (standing and self._rules.capabilities.can("create", "Provenance")):
+            return
+        state = digest_of(sorted((each.patient, each.slot, each.digest) for each in standing))
+        url = uuid.UUID(state, version=5).urn
+        body = parcel.provenance | {
+            "meta": parcel.provenance.get("meta", {}) | {"tag": [mark_of(url)]},
+            "target": [{"reference": each.location or each.url} for each in standing],
+        }
+        old = next((each for each in own if each.slot == url), None)
+        plan.add(url, body, old, state)
+
+    def _write_together(self, plan: Plan, targets: Mapping[str, str | None]) -> bool:
+        """False if it is refused: then one bad fact need not cost the others."""
+        try:
+            done = self._rules.writer.write(plan.writes, targets)
+        except RefusedError as error:
+            _wait_on_conflict(error)
+            return False
+        self._note(plan, plan.writes, done)
+        return True
+
+    def _write_singly(self, plan: Plan, targets: dict[str, str | None]) -> None:
+        while plan.writes:
+            write = plan.writes.pop(0)
+            try:
+                done = self._rules.writer.write([write], targets)
+            except RefusedError as error:
+                if write.receipt.stage is not Stage.CREATING:
+                    _wait_on_conflict(error)
+                _amend(plan, write, outcome=Outcome.REFUSED, detail=f"{error}\n{error.issues}")
+                location = write.receipt.location
+            else:
+                self._note(plan, [write], done)
+                location = done[0].receipt.location
+            if write.receipt.resource_type == "DocumentReference":
+                targets[write.receipt.url] = location or None
+
+    def _note(self, plan: Plan, writes: list[Write], done: list[Done]) -> None:
+        for write, each in zip(writes, done, strict=True):
+            detail = {"detail": f"\n{each.issues}"} if each.issues else {}
+            _amend(plan, write, location=each.receipt.location, **detail)
+        self._rules.writer.probe(done, plan.chart)
+
+
+def _amend(plan: Plan, write: Write, **changes: Json) -> None:
+    def is_its(row: Row) -> bool:
+        is_withdrawal = write.receipt.stage is Stage.WITHDRAWING
+        return (
+            row.reference == write.receipt.url
+            and (row.outcome is Outcome.WITHDRAWN) == is_withdrawal
+        )
+
+    plan.rows[:] = [row._replace(**changes) if is_its(row) else row for row in plan.rows]
+
+
+def _wait_on_conflict(error: RefusedError) -> None:
+    """Someone wrote between our read and our write, so the plan must be made again."""
+    if error.status in _CONFLICTS:
+        raise WaitError(f"{error}\n{error.issues}", 0) from None

@@ -1,0 +1,1 @@
+"""Codes one note at a time, for `notecoder serve`."""

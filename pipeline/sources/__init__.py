@@ -1,0 +1,1 @@
+"""Reads notes from where hospitals keep them, one at a time."""

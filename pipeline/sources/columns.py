@@ -1,0 +1,97 @@
+"""Which of a table's columns holds what, and a row as a note."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+
+from notecoder.notes.note import NoteError
+from notecoder.sources.dates import Order, day_of_cell
+from notecoder.sources.documents import plain
+from notecoder.sources.found import Found, Status
+from notecoder.terminologies.tables import cell_text, heading
+from notecoder.terminologies.wordlists import WordLists
+
+_LISTS = WordLists(__file__)
+ROLES = ("text", "id", "patient", "encounter", "date", "status", "error", "version")
+_STATUSES = {name: Status(status) for name, status in _LISTS.table("statuses").items()}
+_NOTHING = set(_LISTS.entries("nothing"))
+_LONGEST_HEADING = 80
+#: A spreadsheet shows a long number like this, and has then dropped its last digits.
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+
+
+@lru_cache(maxsize=1000)
+def _key(name: str) -> str:
+    return heading(name).replace(" ", "")
+
+
+class Columns:
+    def __init__(self, named: Mapping[str, str]) -> None:
+        """`named` gives a role's heading. An empty one says that no column has that role."""
+        self._named = named
+        self._keys = {
+            role: [
+                _key(name) for name in ([named[role]] if role in named else _LISTS.entries(role))
+            ]
+            for role in ROLES
+        }
+
+    def places(self, header: Sequence[str]) -> dict[str, int]:
+        keys = [_key(cell) if len(cell) <= _LONGEST_HEADING else "" for cell in header]
+        found: dict[str, int] = {}
+        for role in sorted(ROLES, key=lambda role: role not in self._named):
+            places = (keys.index(key) for key in self._keys[role] if key and key in keys)
+            if (place := next((at for at in places if at not in found.values()), None)) is not None:
+                found[role] = place
+        return found
+
+    def score(self, cells: Sequence[str]) -> int:
+        """Zero if the row is no header."""
+        places = self.places(cells)
+        return len(places) if "text" in places else 0
+
+    def checked_places(self, header: Sequence[str]) -> dict[str, int]:
+        places = self.places(header)
+        for role, name in self._named.items():
+            if name and role not in places:
+                raise NoteError(f"it has no column '{name}', which --{role}-column names")
+        for role, place in places.items():
+            if sum(_key(cell[:_LONGEST_HEADING]) == _key(header[place]) for cell in header) > 1:
+                raise NoteError(f"two columns have the heading of the {role}. Rename one")
+        return places
+
+
+def value_of(cell: str) -> str:
+    text = cell_text(cell)
+    return "" if text.casefold() in _NOTHING else text
+
+
+def fill_from_row(
+    found: Found, row: Mapping[str, str], stem: str, order: Callable[[], Order | None]
+) -> None:
+    found.id = _identifier(row, "id") or ""
+    found.patient, found.encounter = _identifier(row, "patient"), _identifier(row, "encounter")
+    if status := heading(value_of(row.get("status", ""))):
+        if status not in _STATUSES:
+            raise NoteError(
+                "its status is not one of a note's, such as final or draft. "
+                "If the column means something else, pass --status-column ''"
+            )
+        found.status = _STATUSES[status]
+    if value_of(row.get("error", "")).casefold() not in ("", "0", "0.0", "false"):
+        found.status = Status.IN_ERROR
+    if version := _identifier(row, "version"):
+        found.version = re.sub(r"\d+", lambda number: number[0].zfill(20), version)
+    if date := value_of(row.get("date", "")):
+        found.date = day_of_cell(date, order)
+    found.text = plain(row["text"].rstrip("\0"))  # fixed-width exports pad with it
+    if not found.id:
+        found.name_by_content(stem)
+
+
+def _identifier(row: Mapping[str, str], role: str) -> str | None:
+    value = value_of(row.get(role, ""))
+    if _ROUNDED.fullmatch(value):
+        raise NoteError(f"its {role} is a number that a spreadsheet rounded. Export it as text")
+    # A column of whole numbers with a gap in it is saved as decimals by many programs.
+    return re.sub(r"^(\d+)\.0$", r"\1", value) or None

@@ -1,0 +1,75 @@
+"""A note as its source gives it, before versions of it are compared."""
+
+import datetime
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from notecoder.notes.note import NoteError
+
+MAX_ID_CHARACTERS = 300
+
+
+class Status(StrEnum):
+    FINAL = "final"
+    #: As final, and it outranks a note of the same id and version.
+    AMENDED = "amended"
+    DRAFT = "draft"
+    IN_ERROR = "entered-in-error"
+    SUPERSEDED = "superseded"
+    OWN_COPY = "sent by Notecoder"
+
+
+@dataclass(slots=True, kw_only=True, repr=False)
+class Found:
+    #: The file, with the row, line or message.
+    place: str
+    #: Empty where a fault hides it.
+    id: str = ""
+    #: None for a message or a report that has no narrative, which is not a fault.
+    text: str | None = None
+    date: datetime.date | None = None
+    patient: str | None = None
+    encounter: str | None = None
+    origin: str | None = None
+    status: Status = Status.FINAL
+    #: Later versions sort after earlier ones. None if the source never repeats a note.
+    version: str | None = None
+    #: The id of a note that this one takes the place of.
+    replaces: str | None = None
+    fault: str | None = None
+
+    def name_by_content(self, stem: str) -> None:
+        """A row's number would name another note once a row is added above it."""
+        content = ascii((self.patient, self.encounter, self.date, self.text))
+        self.id = f"{stem}-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+        self.version = self.version or ""
+
+
+@dataclass(frozen=True, slots=True)
+class PassedOver:
+    """A file in a folder that holds no notes."""
+
+    place: str
+
+
+class NoNotesError(NoteError):
+    """The file is of another kind. That is a fault only if the user named it."""
+
+
+def filled(place: str, fill: Callable[[Found], None]) -> Found:
+    """A fault costs this note alone, and keeps what was known before it."""
+    found = Found(place=place)
+    try:
+        fill(found)
+        if len(found.id) > MAX_ID_CHARACTERS or not found.id.isprintable():
+            found.id = ""
+            raise NoteError(f"its id is not one line of up to {MAX_ID_CHARACTERS} characters")
+    except NoteError as error:
+        found.fault = str(error)
+    except (AttributeError, TypeError, KeyError, IndexError, ValueError, RecursionError):
+        found.fault = "malformed: an element is not of the type that its format gives"
+    if not (isinstance(found.id, str) and found.id.isprintable()):
+        found.id = ""
+    return found

@@ -1,0 +1,68 @@
+"""JSON and NDJSON files: FHIR resources, or records with a table's columns."""
+
+import json
+from collections.abc import Iterator
+
+from notecoder.notes.note import NoteError
+from notecoder.profiles.grammar import Json
+from notecoder.sources.columns import Columns
+from notecoder.sources.documents import characters_of
+from notecoder.sources.fhir import notes_of_resource
+from notecoder.sources.found import Found, NoNotesError
+from notecoder.sources.streams import lines_of, start_of
+from notecoder.sources.tables import Record, record_of_object
+from notecoder.sources.walk import File
+
+MAX_BYTES = 256 << 20
+_NO_NOTES = "it holds no DocumentReference, no DiagnosticReport, and no field note_text or text"
+
+
+def records_of_json(file: File, head: bytes, columns: Columns) -> Iterator[Record | Found]:
+    is_by_lines = _is_by_lines(file, start_of(head))
+    has_notes = False
+    for place, value in _lines(file, head) if is_by_lines else _whole(file):
+        is_object = isinstance(value, dict)
+        if is_object and "resourceType" in value:
+            for found in notes_of_resource(value, place):
+                has_notes = True
+                yield found
+        elif is_object and (record := record_of_object(value, place, columns)):
+            has_notes = True
+            yield record
+        elif isinstance(value, NoteError):
+            yield place, str(value)
+        elif has_notes or (file.is_named and is_by_lines):
+            yield place, "it has no field note_text or text. Name it with --text-column"
+    if not has_notes:
+        raise NoNotesError(_NO_NOTES)
+
+
+def _is_by_lines(file: File, start: str) -> bool:
+    first, _, rest = start.lstrip().partition("\n")
+    if first.rstrip().endswith("}") and rest.lstrip().startswith("{"):
+        return True
+    return file.suffix != ".json" and first.strip() != "{" and not first.startswith("[")
+
+
+def _parsed(text: str) -> Json:
+    try:
+        # As text, so that a long id keeps its digits.
+        return json.loads(text, parse_int=str, strict=False)
+    except json.JSONDecodeError as error:
+        return NoteError(f"not JSON, at character {error.pos}")
+    except RecursionError:
+        return NoteError("JSON that nests too deep")
+
+
+def _lines(file: File, head: bytes) -> Iterator[tuple[str, Json]]:
+    for number, line in enumerate(lines_of(file, head), 1):
+        if line.strip(" \t\r\n\x1a") and not line.startswith(("```", "#", "//")):
+            yield f"{file.place}, line {number}", _parsed(line.rstrip(", \t\r\n"))
+
+
+def _whole(file: File) -> Iterator[tuple[str, Json]]:
+    value = _parsed(characters_of(file.read(MAX_BYTES)))
+    if isinstance(value, list):
+        yield from ((f"{file.place}, item {at}", each) for at, each in enumerate(value, 1))
+    else:
+        yield file.place, value

@@ -1,0 +1,152 @@
+"""Tables of notes: CSV and its kin, workbooks, Parquet, and JSON records."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+
+from notecoder.notes.note import MAX_CHARACTERS, NoteError
+from notecoder.profiles.grammar import Json
+from notecoder.sources.columns import Columns, fill_from_row, value_of
+from notecoder.sources.dates import Order, order_shown_by
+from notecoder.sources.found import Found, NoNotesError, filled
+from notecoder.sources.streams import lines_of, start_of
+from notecoder.sources.walk import File
+from notecoder.terminologies.errors import NotecoderError
+from notecoder.terminologies.tables import (
+    MAX_BYTES,
+    Row,
+    Table,
+    as_shown,
+    read_tables,
+    reader_of,
+    separator_of,
+    table_of,
+)
+
+#: A row's place, and its cells by role, or its fault.
+Record = tuple[str, Mapping[str, str] | str]
+NO_TEXT_COLUMN = "no column is headed note_text, text or the like. Name it with --text-column"
+_PARQUET_ROWS = 256
+#: Stands in for a row that the reader could not split.
+_BROKEN = ["\x00"]
+
+
+def notes_of_records(
+    records: Callable[[], Iterable[Record | Found]], stem: str, given: Order | None
+) -> Iterator[Found]:
+    """`records` is read a second time if a date can be read both ways, to see what others show."""
+
+    @cache
+    def order() -> Order | None:
+        if given:
+            return given
+        rows = (each[1] for each in records() if not isinstance(each, Found))
+        cells = (value_of(row.get("date", "")) for row in rows if not isinstance(row, str))
+        shown = set(map(order_shown_by, cells)) - {None}
+        return shown.pop() if len(shown) == 1 else None
+
+    for record in records():
+        if isinstance(record, Found):
+            yield record
+        elif isinstance(row := record[1], str):
+            yield Found(place=record[0], fault=row)
+        else:
+            yield filled(record[0], partial(fill_from_row, row=row, stem=stem, order=order))
+
+
+def starts_with_header(start: str, columns: Columns) -> bool:
+    """Whether a text file is a table, as Excel's "Unicode Text" is."""
+    line = start.partition("\n")[0][:2000]
+    cells = line.split(separator_of(line, columns.score))
+    return columns.score(cells) > 1 and bool({"id", "patient"} & columns.places(cells).keys())
+
+
+def records_of_text(file: File, head: bytes, columns: Columns) -> Iterator[Record]:
+    start = start_of(head)
+    rows = _split(lines_of(file, head), separator_of(start, columns.score), start)
+    return _records([table_of(file.place, rows, columns.score)], columns)
+
+
+def records_of_workbook(file: File, columns: Columns) -> Iterator[Record]:
+    try:
+        tables = list(read_tables(file.read(MAX_BYTES), file.place, columns.score))
+    except NotecoderError as error:
+        raise NoteError(str(error).removeprefix(f"{file.place}: ").rstrip(".")) from None
+    return _records(tables, columns)
+
+
+def records_of_parquet(file: File, columns: Columns) -> Iterator[Record]:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with file.open() as stream:
+            table = ParquetFile(stream, buffer_size=1 << 20)
+            header = table.schema_arrow.names
+            if not columns.score(header):
+                raise NoNotesError(NO_TEXT_COLUMN)
+            names = {role: header[at] for role, at in columns.checked_places(header).items()}
+            batches = table.iter_batches(_PARQUET_ROWS, columns=list(names.values()))
+            for number, row in enumerate((row for b in batches for row in b.to_pylist()), 1):
+                cells = {role: _cell(row[name]) for role, name in names.items()}
+                yield f"{file.place}, row {number}", cells
+    except pyarrow.ArrowException:
+        raise NoteError("a Parquet file that is damaged") from None
+
+
+def record_of_object(fields: Mapping[str, Json], place: str, columns: Columns) -> Record | None:
+    """None if it has no text."""
+    header, values = list(fields), list(fields.values())
+    if not columns.score(header):
+        return None
+    cells = {role: values[at] for role, at in columns.places(header).items()}
+    if nested := [role for role, cell in cells.items() if isinstance(cell, dict | list)]:
+        return None if "text" in nested else (place, f"its {nested[0]} is not a single value")
+    return place, {role: _cell(cell) for role, cell in cells.items()}
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float) and abs(value) >= 1e15:
+        return f"{value:e}"
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "surrogateescape")
+    return "" if value is None else as_shown(value)
+
+
+def _split(lines: Iterator[str], separator: str, sample: str) -> Iterator[Row]:
+    # Above a note's limit, so that a long note fails as such and the rows after it are read.
+    csv.field_size_limit(max(csv.field_size_limit(), 16 * MAX_CHARACTERS))
+    reader = reader_of((line.replace("\0", "") for line in lines), separator, sample)
+    while True:
+        number = reader.line_num + 1
+        try:
+            yield number, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield number, _BROKEN
+
+
+def _records(tables: Sequence[Table], columns: Columns) -> Iterator[Record]:
+    if not any(table.header for table in tables):
+        raise NoNotesError(NO_TEXT_COLUMN)
+    for table in tables:
+        if not table.header:
+            continue
+        places, width = columns.checked_places(table.header), len(table.header)
+        is_shaken = False
+        for number, cells in table.rows:
+            is_blank = not "".join(cells).strip(" \t\r\n\x1a") or cells[0].startswith("```")
+            if is_blank or cells == table.header:
+                continue
+            place = f"{table.place}, row {number}"
+            if cells is _BROKEN:
+                is_shaken = True
+                yield place, "a quote is not closed, or stands inside a cell"
+            elif "".join(cells[width:]).strip():
+                yield place, "it has more cells than the header. Put quotes around its text"
+            # After a broken row, a short one is a piece of some note's text.
+            elif len(cells) <= (width - 1 if is_shaken else places["text"]):
+                yield place, "it has fewer cells than the header. Is a text without its quotes?"
+            else:
+                yield place, {role: cells[at] for role, at in places.items() if at < len(cells)}
