@@ -7,7 +7,7 @@ VALIDATOR := node-java-fhir-validator-1.1.0.tgz
 VALIDATOR_SHA256 := be737b364146881cd370fccd0e7f6daf0472afb94835817276c703734b0fc5ae
 SOURCES := $(shell find pipeline terminologies profiles flows -type f -not -name "*.pyc")
 
-.PHONY: run test lint try-send validator llama sekmet
+.PHONY: run test lint docs try-send validator llama sekmet
 
 run: $(VENV)/installed
 	$(BIN)/notecoder code $(NOTES) -o $(OUT)
@@ -21,6 +21,9 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p notecoder
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
 
 # Codes data/visits.csv, and sends it twice to a FHIR server on this machine.
 try-send: $(VENV)/installed sekmet

@@ -4,6 +4,8 @@ python benchmarks/batches.py SCRATCH STEP... [--notes FOLDER]
 
   scale     peak memory and time at 1,000 and 10,000 short notes, and Prefect beside a plain loop
   kills     SIGKILL at ten random moments, then a comparison with an unbroken run
+  queue     the review page on the 10,000 notes that `scale` left
+  overhead  Prefect beside a plain loop, on 1,000 of the notes from --notes
   cost      visit notes from --notes, with one worker and two
 """
 
@@ -22,7 +24,9 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from notecoder.defaults import default_home
 from support.batches import output_of, report_of, short_notes, write_notes
+from support.review import chromium, page_at, reviewing
 
 COMMAND = Path(sys.executable).with_name("notecoder")
 #: The same notes and Bundles, with no Prefect, records, tables or report.
@@ -32,7 +36,8 @@ from notecoder import Coder
 coder, out = Coder(), pathlib.Path(sys.argv[2])
 out.mkdir()
 for note in map(json.loads, open(sys.argv[1])):
-    (out / f"{note['id']}.json").write_text(coder.code(note["text"], note_id=note["id"]).bundle_json)
+    coded = coder.code(note["text"], note_id=note["id"])
+    (out / f"{note['id']}.json").write_text(coded.bundle_json)
 """
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -89,9 +94,29 @@ def kills(scratch, _):
     print("the same output:", output_of(out) == output_of(scratch / "whole"))
 
 
-def cost(scratch, folder):
+def queue(scratch, _):
+    shutil.rmtree(scratch / "out/review", ignore_errors=True)
+    with chromium() as browser:
+        for start in ("first", "second"):
+            started = time.perf_counter()
+            with reviewing(default_home(), scratch / "out", "--audit", 1) as link:
+                ready = time.perf_counter()
+                with page_at(browser, link) as page:
+                    opened, shown = time.perf_counter() - ready, page.text_content("#progress")
+            print(f"{start} start {ready - started:.1f} s, then the page {opened:.2f} s: {shown}")
+
+
+def visit_notes(folder, count):
     texts = [file.read_text() for file in sorted(folder.glob("*.txt"))]
-    rows = [{"id": f"n{n}", "text": texts[n % len(texts)]} for n in range(2 * len(texts))]
+    return [{"id": f"n{n}", "text": texts[n % len(texts)]} for n in range(count)]
+
+
+def overhead(scratch, folder):
+    against_a_plain_loop(write_notes(scratch / "visits.jsonl", visit_notes(folder, 1000)), scratch)
+
+
+def cost(scratch, folder):
+    rows = visit_notes(folder, 174)
     notes, out = write_notes(scratch / "visits.jsonl", rows), scratch / "out"
     for workers in (1, 2):
         seconds, megabytes = code(notes, out, "--workers", workers, "--ndjson", "--parquet")
@@ -104,7 +129,7 @@ def cost(scratch, folder):
 
 
 def main():
-    steps = {step.__name__: step for step in (scale, kills, cost)}
+    steps = {step.__name__: step for step in (scale, kills, queue, overhead, cost)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("steps", nargs="+", choices=steps)

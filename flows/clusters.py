@@ -34,7 +34,7 @@ def code_on_dask(batch: Batch) -> None:
         batch.plan(runner.submit(load_model, {"work": work}).result())
 
         def threads() -> int:
-            return max(1, sum(client.nthreads().values()))
+            return int(max(1, client.scheduler_info(n_workers=0)["total_threads"]))
 
         shards, again = batch.shards(threads()), deque[int]()
         running: dict[Any, tuple[int, Any]] = {}

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from notecoder.batches import worker
-from notecoder.batches.batch import Outcome, batch_of
+from notecoder.batches.batch import Batch, Outcome, batch_of
 from notecoder.batches.options import Options
 from notecoder.flows.settings import isolate_prefect
 from notecoder.terminologies.errors import NotecoderError
@@ -21,18 +22,33 @@ def run_job(
     """`progress` gets the number of notes done and their total, from when the model is loaded."""
     if options.cluster and not prefect_url:
         raise NotecoderError("--cluster needs --prefect: a Prefect server that its workers reach.")
-    with batch_of(paths, out, options) as batch:
+    with ExitStack() as stack:
+        if prefect_url:
+            # First, since a source's secret may be one of its blocks.
+            stack.enter_context(_using(prefect_url))
+        batch = stack.enter_context(batch_of(paths, out, options))
         batch.progress = progress
-        isolate_prefect(prefect_url)
+        if not prefect_url:
+            stack.enter_context(_using(_temporary_server(batch)))
         from notecoder.flows.coding import code_open_batch
-        from notecoder.flows.servers import start_server, using
 
-        if prefect_url is None:
-            with ThreadPoolExecutor() as background:
-                server = background.submit(start_server)
-                if options.workers == 1:
-                    worker.load(batch.work)
-            prefect_url = server.result()
-        with using(prefect_url):
-            code_open_batch(batch)
+        code_open_batch(batch)
         return batch.finish()
+
+
+def _using(api_url: str) -> AbstractContextManager[None]:
+    isolate_prefect(api_url)
+    from notecoder.flows.servers import using
+
+    return using(api_url)
+
+
+def _temporary_server(batch: Batch) -> str:
+    isolate_prefect()
+    from notecoder.flows.servers import start_server
+
+    with ThreadPoolExecutor() as background:
+        server = background.submit(start_server)
+        if batch.options.workers == 1:
+            worker.load(batch.work)
+    return server.result()

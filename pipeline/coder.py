@@ -230,7 +230,7 @@ class Coder:
 
     def _link(self, mention: Mention, resource_type: str) -> ShortList:
         within = partial(link, mention, self._lexicon, self._bound)
-        path = concept_path(mention, resource_type)
+        path = concept_path(resource_type, mention.kind)
         short_list = self._profile_bindings.short_list(resource_type, path, within)
         if mention.kind not in self._bound:
             return short_list

@@ -26,6 +26,7 @@ from notecoder.batches.shards import (
 )
 from notecoder.batches.spool import FAILED, TO_CODE, UNCHANGED, Current, Spool
 from notecoder.batches.survey import PASSED_OVER, Settlement, survey
+from notecoder.decisions.keeping import Keeper
 from notecoder.outputs.folder import OutputFolder, locked
 from notecoder.outputs.meaning import Meaning, drift_of
 from notecoder.outputs.records import Record
@@ -50,7 +51,7 @@ class Outcome:
 class Batch:
     def __init__(self, folder: OutputFolder, work: Path, spool: Spool, options: Options) -> None:
         self.work, self.options = work, options
-        self.report = Report()
+        self.report = Report(profiles_named=options.coding.from_anywhere().profiles)
         #: Gets the number of notes that were coded or failed, and the number to code.
         self.progress: Callable[[int, int], None] = lambda done, total: None
         self.to_code = 0
@@ -63,6 +64,7 @@ class Batch:
         self._outcome: Outcome | None = None
 
     def read(self, files: Iterable[File]) -> None:
+        Keeper(self._folder).finish_unfinished()
         survey(files, self.options, self._spool)
         Settlement(self._spool, self._folder, self.work, self.options).settle()
         self.report.notes_seen = self._spool.count()
@@ -130,8 +132,7 @@ class Batch:
     def _sum_up(self) -> Outcome:
         report, spool, started = self.report, self._spool, time.perf_counter()
         exports = Exports(self._folder, self.work, spool)
-        records = map(self._finished, spool.current(TO_CODE, UNCHANGED))
-        exports.stage(filter(None, records), self.options, report)
+        exports.stage(self.records(), self.options, report)
         report.notes_unchanged, report.notes_failed = spool.count(UNCHANGED), spool.count(FAILED)
         report.notes_skipped = spool.skipped()
         settled = report.notes_coded + report.notes_failed + sum(report.notes_skipped.values())
@@ -145,6 +146,14 @@ class Batch:
             [Failure(**each) for each in islice(spool.failures(), _FAILURES_KEPT)],
             *(sum(1 for _ in spool.items(name)) for name in (PASSED_OVER, EARLIER_BUNDLES)),
         )
+
+    def records(self) -> Iterator[Record]:
+        """Of this run's finished notes."""
+        return filter(None, map(self._finished, self._spool.current(TO_CODE, UNCHANGED)))
+
+    def patients(self) -> list[str]:
+        """Up to two of those that the notes name."""
+        return self._spool.patients()
 
     def first_failure(self) -> dict[str, str] | None:
         return next(self._spool.failures(), None)

@@ -41,7 +41,7 @@ class Exports:
                 for write in writers:
                     write(record)
                 report.add(record)
-                tally.add(record.facts)
+                tally.add(record.facts if record.coded_facts is None else record.coded_facts)
                 self._spool.is_new("coded", name_of(record.note))
                 if record.set_aside:
                     print(json.dumps([record.note, list(map(vars, record.set_aside))]), file=aside)

@@ -134,6 +134,10 @@ class Spool:
         query = "select count(*) from notes where ?1 is null or state = ?1"
         return int(self._db.execute(query, (state,)).fetchone()[0])
 
+    def patients(self) -> list[str]:
+        query = "select distinct patient from notes where patient is not null limit 2"
+        return [patient for [patient] in self._db.execute(query)]
+
     def skipped(self) -> dict[str, int]:
         query = "select cause, count(*) from notes where state = ? group by cause"
         return dict(self._db.execute(query, (SKIPPED,)))

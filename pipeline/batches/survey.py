@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from notecoder.batches.options import Options
-from notecoder.batches.spool import SKIPPED, TO_CODE, Current, Spool
+from notecoder.batches.spool import FAILED, SKIPPED, TO_CODE, Current, Spool
 from notecoder.batches.versions import EARLIER, NO_TEXT, Version, judge
 from notecoder.notes.links import link_of
 from notecoder.notes.note import Note, NoteError, checked_note
@@ -16,6 +16,10 @@ from notecoder.sources.reading import SUFFIXES, Reader
 from notecoder.sources.walk import File
 
 PASSED_OVER, REPLACED = "passed_over", "replaced"
+_OTHER_PATIENT = (
+    "the folder has a note with this id for another patient. "
+    "Use another folder, or --force if the patient was corrected"
+)
 
 
 def survey(files: Iterable[File], options: Options, spool: Spool) -> None:
@@ -74,7 +78,13 @@ class Settlement:
             self._replace(replaced, by, patient)
         for note in () if self._options.force else self._spool.current(TO_CODE):
             earlier = self._folder.record(note.name)
-            if earlier and earlier.replaced_by and earlier.patient == note.patient:
+            if (
+                earlier
+                and not earlier.is_withdrawn
+                and len({earlier.patient, note.patient} - {None}) > 1
+            ):
+                self._spool.mark(note.number, FAILED, _OTHER_PATIENT)
+            elif earlier and earlier.replaced_by and earlier.patient == note.patient:
                 self._spool.mark(note.number, SKIPPED, REPLACED)
             elif earlier and _is_later(earlier, note):
                 self._spool.mark(note.number, SKIPPED, EARLIER)

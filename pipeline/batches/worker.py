@@ -19,6 +19,7 @@ from notecoder.batches.shards import (
     result_file,
     shard_file,
 )
+from notecoder.decisions.keeping import Keeper
 from notecoder.defaults import default_home
 from notecoder.outputs.folder import OutputFolder, name_of, staged
 from notecoder.outputs.records import Record
@@ -126,7 +127,7 @@ def _code(item: Item, loaded: Loaded, folder: OutputFolder, work: Path, result: 
         set_aside=coded.set_aside,
         warnings=coded.warnings,
     )
-    folder.add(record, bundle, work)
+    Keeper(folder).add_coded(record, bundle, work)
     for step, seconds in {**coded.seconds, "write": time.perf_counter() - started}.items():
         result.seconds[step] = result.seconds.get(step, 0.0) + seconds
 

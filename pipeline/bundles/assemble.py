@@ -36,7 +36,7 @@ _UNKNOWN = hl7_coding("v3-NullFlavor", "unknown")
 
 def fact_of(draft: Draft, note: Note, identity: Identity) -> Fact:
     mention, coding = draft.mention, draft.coding or {}
-    detail = _detail(mention)
+    detail = detail_of(mention)
     if mention.kind is Kind.SMOKING:
         detail, coding = coding.get("display"), draft.resource["code"].get("coding", [{}])[0]
     start, end = mention.span
@@ -59,11 +59,12 @@ def fact_of(draft: Draft, note: Note, identity: Identity) -> Fact:
         review_reasons=tuple(dict.fromkeys(draft.doubts)),
         masked_probability=draft.masked,
         icd10cm=draft.icd10cm,
+        intent=draft.decision.intent,
         alternatives=draft.alternatives,
     )
 
 
-def _detail(mention: Mention) -> str | None:
+def detail_of(mention: Mention) -> str | None:
     if mention.values:
         first = mention.values[0]
         numbers = "/".join(str(amount.value) for amount in mention.values)
@@ -88,13 +89,13 @@ def resources_of(
         **_stand_in(visit.encounter, identity.encounter, encounter),
         visit.document: _document(note, identity, codes, embed_text),
         **{
-            fact.reference: _with_evidence(resource, fact, visit.document)
+            fact.reference: with_evidence(resource, fact, visit.document)
             for fact, resource in found
         },
     }
     targets = [fact.reference for fact, _ in found]
     resources[identity.url("Provenance")] = _provenance(targets, visit.document, agent)
-    return {url: _identified(url, resource) for url, resource in resources.items()}
+    return {url: identified(url, resource) for url, resource in resources.items()}
 
 
 def unknown_encounter(patient: str, date: str | None = None) -> Json:
@@ -124,7 +125,7 @@ def bundle_of(resources: Mapping[str, Json], identity: Identity) -> Json:
         "resourceType": "Bundle",
         "identifier": {"system": URI, "value": identity.url("Bundle")},
         "type": "transaction",
-        "entry": [_entry(url, resource) for url, resource in resources.items()],
+        "entry": [entry_of(url, resource) for url, resource in resources.items()],
     }
 
 
@@ -153,34 +154,32 @@ def _document(note: Note, identity: Identity, codes: NamedCodes, embed_text: boo
     }
 
 
-def _with_evidence(resource: Json, fact: Fact, document: str) -> Json:
+def evidence_of(document: Json, quote: str, start: int) -> Json:
+    return {
+        "url": DERIVATION,
+        "extension": [
+            {"url": "reference", "valueReference": document | {"display": quote}},
+            {"url": "offset", "valueInteger": start},
+            {"url": "length", "valueInteger": len(quote)},
+        ],
+    }
+
+
+def with_evidence(resource: Json, fact: Fact, document: str) -> Json:
     quotes = [Quote(text=fact.quote, start=fact.start, end=fact.end), *fact.other_quotes]
-    extensions = [
-        {
-            "url": DERIVATION,
-            "extension": [
-                {
-                    "url": "reference",
-                    "valueReference": {"reference": document, "display": quote.text},
-                },
-                {"url": "offset", "valueInteger": quote.start},
-                {"url": "length", "valueInteger": quote.end - quote.start},
-            ],
-        }
-        for quote in quotes
-    ]
+    extensions = [evidence_of({"reference": document}, each.text, each.start) for each in quotes]
     marked = resource | {"meta": {"security": [AI_ASSERTED]}, "extension": extensions}
     return for_review(marked) if fact.needs_review else marked
 
 
-def _identified(url: str, resource: Json) -> Json:
+def identified(url: str, resource: Json) -> Json:
     if resource["resourceType"] != "Provenance":
         resource = {"identifier": [{"system": URI, "value": url}]} | resource
     is_by_id = resource["resourceType"] in _WRITTEN_BY_ID
     return resource | {"id": url.removeprefix("urn:uuid:")} if is_by_id else resource
 
 
-def _entry(url: str, resource: Json) -> Json:
+def entry_of(url: str, resource: Json) -> Json:
     """An entry that makes no second copy when it is sent again."""
     resource_type = resource["resourceType"]
     if resource_type in _WRITTEN_BY_ID:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import simplejson
 from pydantic import BaseModel, Field
 
+from notecoder.bundles.highlights import as_html, note_text_of
 from notecoder.coding.facts import Fact, SetAside
 
 if TYPE_CHECKING:
@@ -32,3 +33,7 @@ class CodedNote(BaseModel, frozen=True, hide_input_in_errors=True):
         from fhir.resources.R4B.bundle import Bundle
 
         return Bundle.model_validate(simplejson.loads(self.bundle_json, use_decimal=True))
+
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        return as_html(note_text_of(simplejson.loads(self.bundle_json)), self.facts)

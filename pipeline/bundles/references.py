@@ -1,6 +1,6 @@
-"""Points a resource's references elsewhere."""
+"""Lists a resource's references, and points them elsewhere."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from notecoder.profiles.grammar import Json
 
@@ -16,3 +16,13 @@ def repointed(value: Json, targets: Mapping[str, str | None]) -> Json:
     if isinstance(url := value.get("reference"), str):
         members["reference"] = targets.get(url, url)
     return {key: member for key, member in members.items() if member is not None} or None
+
+
+def references_in(value: Json) -> Iterator[str]:
+    if isinstance(value, dict):
+        if isinstance(value.get("reference"), str):
+            yield value["reference"]
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from references_in(item)

@@ -10,7 +10,9 @@ from notecoder.cli.code import code
 from notecoder.cli.evaluate import evaluate
 from notecoder.cli.grammar import grammar
 from notecoder.cli.offline import doctor, install, pack
+from notecoder.cli.prior_auth import prior_auth
 from notecoder.cli.profiles import profiles
+from notecoder.cli.review import review
 from notecoder.cli.send import send
 from notecoder.cli.serve import serve
 from notecoder.cli.terms import terms
@@ -23,8 +25,9 @@ app = typer.Typer(
     # A traceback that shows local variables would show notes.
     pretty_exceptions_enable=False,
 )
-for command in (code, send, watch, validate, grammar, serve, pack, install, doctor):
+for command in (code, review, send, watch, validate, grammar, serve, pack, install, doctor):
     app.command()(command)
+app.command("prior-auth")(prior_auth)
 app.command("eval")(evaluate)
 app.add_typer(terms, name="terms")
 app.add_typer(profiles, name="profiles")

@@ -39,9 +39,9 @@ def _access(
         float, _option("Seconds to wait for an answer.", min=0.01, max=3600)
     ] = 30.0,
 ) -> Any:
-    from notecoder.ehr.access import Access, check_secret_names
+    from notecoder.ehr.access import Access
 
-    access = Access(
+    return Access(
         token=token,
         client_id=client_id,
         client_secret=client_secret,
@@ -53,8 +53,6 @@ def _access(
         allow_http=allow_http,
         timeout=fhir_timeout,
     )
-    check_secret_names(access)
-    return access
 
 
 with_access_options = with_options(_access)

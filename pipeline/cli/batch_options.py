@@ -1,4 +1,4 @@
-"""The options of a batch, which `code` and `watch` share."""
+"""The options of a batch, which several commands share."""
 
 import datetime
 from pathlib import Path
@@ -28,7 +28,7 @@ def _batch(text: str, *names: str, **options: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Batch", **options)
 
 
-def _options(
+def _sources(
     fhir: Annotated[
         list[str] | None, _source("A FHIR server, or a search on it, to read.", metavar="URL")
     ] = None,
@@ -51,6 +51,27 @@ def _options(
     include: Annotated[
         list[str] | None, _source("Code these notes too.", metavar="draft|superseded")
     ] = None,
+) -> dict[str, Any]:
+    columns = {
+        "text": text_column,
+        "id": id_column,
+        "patient": patient_column,
+        "encounter": encounter_column,
+        "date": date_column,
+        "status": status_column,
+    }
+    return {
+        "fhir": fhir or [],
+        "columns": {role: name for role, name in columns.items() if name is not None},
+        "date_order": next(iter(choices("--date-order", date_order, ("dmy", "mdy"))), None),
+        "patient": patient,
+        "encounter": encounter,
+        "date": date.date() if date else None,
+        "include": choices("--include", include, ("draft", "superseded")),
+    }
+
+
+def _options(
     section: Annotated[list[str] | None, _output("Code only these sections.")] = None,
     resource_type: Annotated[list[str] | None, _output("Write only these types of fact.")] = None,
     note_text: Annotated[bool, _output("Whether a Bundle holds the whole note.")] = True,
@@ -70,27 +91,12 @@ def _options(
     if cluster and workers > 1:
         raise NotecoderError("Give --workers or --cluster, not both.")
     scope = Scope(section or [], resource_type or [])
-    columns = {
-        "text": text_column,
-        "id": id_column,
-        "patient": patient_column,
-        "encounter": encounter_column,
-        "date": date_column,
-        "status": status_column,
-    }
     return {
         "coding": {
             "sections": scope.sections,
             "resource_types": scope.resource_types,
             "embed_text": note_text,
         },
-        "fhir": fhir or [],
-        "columns": {role: name for role, name in columns.items() if name is not None},
-        "date_order": next(iter(choices("--date-order", date_order, ("dmy", "mdy"))), None),
-        "patient": patient,
-        "encounter": encounter,
-        "date": date.date() if date else None,
-        "include": choices("--include", include, ("draft", "superseded")),
         "ndjson": ndjson,
         "parquet": parquet,
         "baseline": str(baseline.absolute()) if baseline else None,
@@ -103,7 +109,7 @@ def _options(
 def options_of(settings: dict[str, Any], access: Any, batch: dict[str, Any]) -> Any:
     from notecoder.batches.options import Coding, Options
 
-    coding = Coding.of({**settings, **batch["coding"]})
+    coding = Coding.of({**settings, **batch.get("coding", {})})
     return Options.model_validate({**batch, "coding": coding, "access": access})
 
 
@@ -115,4 +121,5 @@ def output_folder(out: str) -> Path:
     return Path(out)
 
 
+with_source_options = with_options(_sources)
 with_batch_options = with_options(_options)

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from notecoder.cli.access_options import PrefectUrl, with_access_options
-from notecoder.cli.batch_options import Out, options_of, output_folder, with_batch_options
+from notecoder.cli.batch_options import (
+    Out,
+    options_of,
+    output_folder,
+    with_batch_options,
+    with_source_options,
+)
 from notecoder.cli.console import (
     SOME_FAILED,
     clear_errors,
@@ -25,9 +31,11 @@ if TYPE_CHECKING:
 
 @with_coder_options
 @with_access_options
+@with_source_options
 @with_batch_options
 def code(
     batch: dict[str, Any],
+    sources: dict[str, Any],
     access: Any,
     settings: dict[str, Any],
     out: Out,
@@ -43,7 +51,7 @@ def code(
     from notecoder.flows.job import run_job
 
     with clear_errors(), counting("Coding notes") as progress:
-        options, folder = options_of(settings, access, batch), output_folder(out)
+        options, folder = options_of(settings, access, sources | batch), output_folder(out)
         first_run = "indexes" if settings["server"] else "downloads it and indexes"
         say(f"Loading {settings['model']}. A first run also {first_run} the terminologies.")
         outcome = run_job(notes or [], folder, options, prefect, progress)

@@ -2,12 +2,16 @@
 
 import sys
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from notecoder.cli.console import clear_errors, say
 from notecoder.defaults import default_home
+
+if TYPE_CHECKING:
+    from notecoder.profiles.grammar import Grammar
 
 
 class Format(StrEnum):
@@ -18,7 +22,10 @@ class Format(StrEnum):
 
 def grammar(
     profile: Annotated[
-        str, typer.Argument(help="A resource type, a canonical URL, a profile's id, or its file.")
+        str,
+        typer.Argument(
+            help="A resource type, a canonical URL, a profile's id or file, or a Questionnaire's."
+        ),
     ],
     notation: Annotated[
         Format, typer.Option("--format", case_sensitive=False)
@@ -33,27 +40,48 @@ def grammar(
         bool, typer.Option("--contained", help="Allow contained resources, of any type of R4.")
     ] = False,
 ) -> None:
-    """Print a profile's grammar. What it does not enforce is listed on standard error."""
+    """Print a profile's or a form's grammar. What it does not enforce goes to standard error."""
     import simplejson
 
-    from notecoder.profiles.compiler import Compiler
+    from notecoder.authorization.questionnaire import is_questionnaire
     from notecoder.profiles.export.dialects import GbnfWriter, LarkWriter
     from notecoder.profiles.export.json_schema import to_json_schema
-    from notecoder.profiles.gaps import described
-    from notecoder.profiles.selection import Selection
-    from notecoder.terminologies.catalog import Catalog
 
     with clear_errors():
-        selection = Selection([*(packages or ()), profile], default_home(), Catalog(default_home()))
-        named = selection.only(profile)
-        compiler = Compiler(selection.definitions, contained=contained)
-        compiled = compiler.grammar(named)
+        if is_questionnaire(Path(profile)):
+            compiled, remarks = _of_form(Path(profile))
+        else:
+            compiled, remarks = _of_profile(profile, packages or [], contained)
         if notation is Format.JSON_SCHEMA:
             text = simplejson.dumps(to_json_schema(compiled), indent=1) + "\n"
         else:
             text = (LarkWriter if notation is Format.LARK else GbnfWriter)(compiled).write()
-        gaps = compiler.gaps(named)
     sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
-    for line in (*selection.warnings, *described(gaps)):
+    for line in remarks:
         say(line)
+
+
+def _of_profile(profile: str, packages: list[str], contained: bool) -> tuple["Grammar", list[str]]:
+    from notecoder.profiles.compiler import Compiler
+    from notecoder.profiles.gaps import described
+    from notecoder.profiles.selection import Selection
+    from notecoder.terminologies.catalog import Catalog
+
+    selection = Selection([*packages, profile], default_home(), Catalog(default_home()))
+    named = selection.only(profile)
+    compiler = Compiler(selection.definitions, contained=contained)
+    compiled = compiler.grammar(named)
+    gaps = described(compiler.gaps(named))
+    return compiled, [*selection.warnings, *gaps]
+
+
+def _of_form(path: Path) -> tuple["Grammar", list[str]]:
+    from notecoder.authorization.grammar import FormGrammar
+    from notecoder.authorization.questionnaire import read_form
+    from notecoder.terminologies.catalog import Catalog
+
+    form = read_form(path, Catalog(default_home()).registry)
+    compiled = FormGrammar(form)
+    undecided = [f"{link_id}: its enableWhen is not enforced." for link_id in compiled.undecided]
+    return compiled.grammar, [*form.warnings, *undecided]

@@ -27,7 +27,8 @@ def send(
     include: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="KIND", help="Also send: review, orders, refuted, unconfirmed or unchecked."
+            metavar="KIND",
+            help="Also send: review, orders, refuted, unconfirmed, unchecked, draft or superseded.",
         ),
     ] = None,
     hold_back: Annotated[

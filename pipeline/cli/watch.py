@@ -5,7 +5,13 @@ from typing import Annotated, Any
 import typer
 
 from notecoder.cli.access_options import with_access_options
-from notecoder.cli.batch_options import Out, options_of, output_folder, with_batch_options
+from notecoder.cli.batch_options import (
+    Out,
+    options_of,
+    output_folder,
+    with_batch_options,
+    with_source_options,
+)
 from notecoder.cli.console import clear_errors, say
 from notecoder.cli.options import with_coder_options
 from notecoder.terminologies.errors import NotecoderError
@@ -13,9 +19,11 @@ from notecoder.terminologies.errors import NotecoderError
 
 @with_coder_options
 @with_access_options
+@with_source_options
 @with_batch_options
 def watch(
     batch: dict[str, Any],
+    sources: dict[str, Any],
     access: Any,
     settings: dict[str, Any],
     inbox: Annotated[str, typer.Argument(help="A folder, or its fsspec URL.")],
@@ -31,9 +39,13 @@ def watch(
     from notecoder.sources.walk import is_url, shown
 
     with clear_errors():
-        options, folder = options_of(settings, access, batch), output_folder(out)
+        options, folder = options_of(settings, access, sources | batch), output_folder(out)
         if not (is_url(inbox) or Path(inbox).is_dir()):
             raise NotecoderError(f"{shown(inbox)}: no such folder.")
+        if is_url(inbox) and shown(inbox) != inbox:
+            raise NotecoderError(
+                "Prefect would store that URL's secret. Give it in fsspec's configuration."
+            )
         isolate_prefect(prefect)
         from notecoder.flows.inbox import serve_inbox
         from notecoder.flows.servers import using

@@ -60,9 +60,9 @@ def evidence_for(mention: Mention, decision: Decision, visit: Visit, codes: Name
     return {"resourceType": decision.resource_type, **own, **fitting}
 
 
-def concept_path(mention: Mention, resource_type: str) -> str:
+def concept_path(resource_type: str, kind: Kind | None = None) -> str:
     """The element that the model's concept goes in."""
-    return "value[x]" if mention.kind is Kind.SMOKING else _CONCEPT_PATHS.get(resource_type, "code")
+    return "value[x]" if kind is Kind.SMOKING else _CONCEPT_PATHS.get(resource_type, "code")
 
 
 def _is_of_this_visit(mention: Mention, decision: Decision) -> bool:

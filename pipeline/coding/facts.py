@@ -47,6 +47,8 @@ class Fact(BaseModel, frozen=True, hide_input_in_errors=True):
     masked_probability: float | None
     #: For a Condition that is not refuted or suspected: a billable code, as a suggestion.
     icd10cm: str | None = None
+    #: For a request: "order", or "proposal" if it is only advised.
+    intent: str | None = None
     #: The next best codes, the likeliest first.
     alternatives: tuple[Alternative, ...] = ()
 

@@ -73,12 +73,12 @@ def outline_of(question: Question, visit: Visit, codes: NamedCodes) -> Node:
     return narrow(compile_resource(question.decision.resource_type), evidence).start
 
 
-def _without_gaps(value: Json) -> Json:
+def without_gaps(value: Json) -> Json:
     """Where the model took the way out, the CodeableConcept keeps its text alone."""
     if isinstance(value, list):
-        return [_without_gaps(item) for item in value if item is not None]
+        return [without_gaps(item) for item in value if item is not None]
     if isinstance(value, dict):
-        return {key: kept for key, item in value.items() if (kept := _without_gaps(item)) != []}
+        return {key: kept for key, item in value.items() if (kept := without_gaps(item)) != []}
     return value
 
 
@@ -107,7 +107,7 @@ def _draft(question: Question, outline: Node, pick: Pick | Candidate | str) -> D
     return Draft(
         mention,
         decision,
-        _without_gaps(only_value(outline, coding)),
+        without_gaps(only_value(outline, coding)),
         coding,
         lost,
         pick.probability,

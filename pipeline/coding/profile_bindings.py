@@ -33,6 +33,10 @@ class ProfileBindings:
                 return bound
         return free
 
+    def required(self, resource_type: str, path: str, value_set: ValueSet) -> ValueSet:
+        urls = self._urls(resource_type, path, "required")
+        return self._within(urls, value_set) if urls else value_set
+
     def _are_members(self, urls: tuple[str, ...], short_list: ShortList) -> bool:
         members = self._within(urls, short_list.value_set).members
         return all(members[each.match.row] for each in short_list.candidates)

@@ -3,9 +3,10 @@
 import os
 import sys
 from pathlib import Path
+from typing import Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.hosts import is_loopback
@@ -38,12 +39,13 @@ class Access(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     #: Seconds to wait for one answer.
     timeout: float = Field(default=30.0, gt=0, le=3600)
 
-
-def check_secret_names(access: Access) -> None:
-    """Before Prefect gets them as parameters: a secret given by mistake must not be stored."""
-    for name in VARIABLES:
-        if named := getattr(access, name):
-            _place(name, named)
+    @model_validator(mode="after")
+    def _holds_no_secret(self) -> Self:
+        """Prefect stores a flow's parameters, so a secret given by mistake must stop here."""
+        for name in VARIABLES:
+            if named := getattr(self, name):
+                _place(name, named)
+        return self
 
 
 def secret_of(access: Access, name: str) -> str | None:

@@ -25,7 +25,7 @@ _LISTS = WordLists(__file__)
 _VITAL_SIGNS = _LISTS.table("vital signs")
 BLOOD_PRESSURE = _VITAL_SIGNS["bp"]
 TEST_NAMES = Phrases(_LISTS.table("tests"))
-_NAMES = Phrases(_LISTS.table("tests") | _VITAL_SIGNS)
+MEASURED_NAMES = Phrases(_LISTS.table("tests") | _VITAL_SIGNS)
 SPECIMENS = Phrases(_LISTS.table("specimens"))
 SCORES = frozenset(_LISTS.entries("scores"))
 _CHANGES = word_set(_LISTS.entries("not the body's own measure"))
@@ -36,6 +36,7 @@ _RANGES = {
     name: {unit: (float(low), float(high)) for unit, low, high in map(str.split, ranges.split(";"))}
     for name, ranges in _LISTS.table("ranges").items()
 }
+VITAL_SIGN_UNITS = {name: tuple(units) for name, units in _RANGES.items()}
 #: Notes leave out the unit of these only where it is ambiguous.
 _NEEDS_UNIT = frozenset(_LISTS.entries("unit must be written"))
 _TEST_HEADS = Phrases(dict.fromkeys(_LISTS.entries("ends a test's name"), True))
@@ -136,7 +137,7 @@ def _name_at(sentence: Sentence, place: int, lexicon: Lexicon) -> _Name | None:
     skipped, specimen = SPECIMENS.starting(sentence.run(place)[:-1]) or (0, None)
     for start in (place, place + skipped) if specimen else (place,):
         run = sentence.run(start)
-        length, term = _NAMES.starting(run) or (0, "")
+        length, term = MEASURED_NAMES.starting(run) or (0, "")
         sure = length > 1 or run[0] not in everyday_words()
         for size, matches in lexicon.tests.starting(run):
             common = [

@@ -179,6 +179,11 @@ def split_sentences(note: str) -> Iterator[Sentence]:
                     outline.intro, outline.bulleted = sentence, None
 
 
+def sentence_of(phrase: str) -> Sentence | None:
+    """For words that stand in no note, and so are never a heading. None if there are none."""
+    return next(_sentences(phrase, 0, len(phrase), Section.UNLABELLED, None), None)
+
+
 def _unwrapped_lines(note: str) -> Iterator[tuple[int, int]]:
     start = end = last_start = 0
     for line in _LINE.finditer(note):

@@ -23,6 +23,8 @@ class Record(BaseModel, frozen=True, hide_input_in_errors=True):
     #: The sections and resource types that were chosen. Empty if the whole note was coded.
     scope: str = ""
     facts: tuple[Fact, ...] = ()
+    #: The facts before any review, if there was one.
+    coded_facts: tuple[Fact, ...] | None = None
     set_aside: tuple[SetAside, ...] = ()
     warnings: tuple[str, ...] = ()
     replaced_by: str | None = None

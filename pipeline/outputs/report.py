@@ -47,6 +47,8 @@ class Report(BaseModel):
     #: Each warning of the coded notes, with the number of notes that have it.
     warnings: dict[str, int] = {}
     versions: dict[str, Any] = {}
+    #: As `--profile` named them, so that `review` can load the same.
+    profiles_named: list[str] = []
     seconds: dict[str, float] = {}
 
     def add(self, record: Record) -> None:

@@ -33,6 +33,10 @@ class Chart:
         query = {"patient": self._patient.partition("/")[2]}
         if resource_type in _MANY and like and like.codes:
             query["code"] = Identifier(*like.codes[0]).as_token()
+            if len(like.when) == len("YYYY-MM-DD") and self._capabilities.searches(
+                resource_type, "date"
+            ):
+                query["date"] = like.when
         if not self._capabilities.searches(resource_type, "patient"):
             if not self._capabilities.searches(resource_type, "subject"):
                 return None
@@ -54,7 +58,8 @@ class Chart:
             target = self._locate(receipt.target)
             found = self._search(kind, {"target": target}) if target else []
             return found and [each for each in found if has_tag(each, mark_of(receipt.url))]
-        if receipt.essence is None and self._capabilities.searches(kind, "identifier"):
+        is_many = receipt.essence is None or (kind in _MANY and not receipt.essence.when)
+        if is_many and self._capabilities.searches(kind, "identifier"):
             found = self._search(kind, {"identifier": identifier.as_token()})
         else:
             found = self.holding(kind, receipt.essence)

@@ -18,6 +18,7 @@ from notecoder.sending.recovery import Recovery, WaitError
 from notecoder.sending.writing import Done, Write
 from notecoder.terminologies.tags import NOTE_COPY
 
+_STANDING = (Outcome.CREATED, Outcome.UPDATED, Outcome.SENT_BEFORE)
 _CONFLICTS = (409, 412)
 
 
@@ -27,10 +28,10 @@ class Courier:
         self._recovery = Recovery(client, rules.receipts, rules.writer)
 
     def deliver(self, note: str, parcel: Parcel, scope: str, is_forced: bool) -> Plan:
-        patient = self._linker.patient(parcel.patient, note)
+        patient = self._linker.patient(parcel.patient, note, is_forced)
         targets = {
             parcel.patient.url: patient,
-            parcel.encounter.url: self._linker.encounter(parcel.encounter, patient, note),
+            parcel.encounter.url: self._linker.encounter(parcel.encounter, patient, is_forced),
         }
         plan = self._plan(note, patient, scope, is_forced)
         plan.origin = str(parcel.origin or "")
@@ -38,11 +39,11 @@ class Courier:
         targets[parcel.document_url] = self._add_document(plan, parcel, targets)
         if self._rules.capabilities.takes_transactions and plan.writes:
             whole = replace(plan, writes=list(plan.writes), rows=list(plan.rows))
-            self._add_provenance(whole, parcel, plan.writes)
+            self._add_provenances(whole, parcel, plan.writes)
             if self._write_together(whole, targets):
                 return whole
         self._write_singly(plan, targets)
-        self._add_provenance(plan, parcel, [])
+        self._add_provenances(plan, parcel, [])
         self._write_singly(plan, targets)
         return plan
 
@@ -101,26 +102,30 @@ class Courier:
             return None
         return location if document and chart.is_about_patient(document) else None
 
-    def _add_provenance(self, plan: Plan, parcel: Parcel, coming: list[Write]) -> None:
-        """One for each state of the note's facts, so that none has to be changed."""
-        own = self._own(plan)
-        facts = {each.slot: each for each in [*own, *(write.receipt for write in coming)]}
-        standing = [
-            each
-            for each in facts.values()
-            if each.essence and each.stage not in (Stage.WITHDRAWN, Stage.WITHDRAWING)
-            if each.location or any(each is write.receipt for write in coming)
-        ]
-        if not (standing and self._rules.capabilities.can("create", "Provenance")):
+    def _add_provenances(self, plan: Plan, parcel: Parcel, coming: list[Write]) -> None:
+        """A new one for each state of its targets, so that none has to be changed."""
+        if not self._rules.capabilities.can("create", "Provenance"):
             return
-        state = digest_of(sorted((each.patient, each.slot, each.digest) for each in standing))
-        url = uuid.UUID(state, version=5).urn
-        body = parcel.provenance | {
-            "meta": parcel.provenance.get("meta", {}) | {"tag": [mark_of(url)]},
-            "target": [{"reference": each.location or each.url} for each in standing],
+        own = self._own(plan)
+        by_place = {r.location or r.url: r for r in [*own, *(write.receipt for write in coming)]}
+        sent = {
+            row.reference: by_place[row.location or row.reference]
+            for row in plan.rows
+            if row.outcome in _STANDING and row.reference in parcel.facts
+            if (row.location or row.reference) in by_place
         }
-        old = next((each for each in own if each.slot == url), None)
-        plan.add(url, body, old, state)
+        for provenance in parcel.provenances:
+            urls = (each["reference"] for each in provenance["target"])
+            if not (targets := [sent[url] for url in urls if url in sent]):
+                continue
+            states = sorted((each.patient, each.slot, each.digest) for each in targets)
+            state = digest_of([states, provenance["agent"], provenance.get("activity")])
+            url = uuid.UUID(state, version=5).urn
+            body = provenance | {
+                "meta": provenance.get("meta", {}) | {"tag": [mark_of(url)]},
+                "target": [{"reference": each.location or each.url} for each in targets],
+            }
+            plan.add(url, body, next((each for each in own if each.slot == url), None), state)
 
     def _write_together(self, plan: Plan, targets: Mapping[str, str | None]) -> bool:
         """False if it is refused: then one bad fact need not cost the others."""

@@ -74,6 +74,13 @@ def family_of(resource_type: str) -> tuple[str, ...]:
     return MEDICATIONS if resource_type in MEDICATIONS else (resource_type,)
 
 
+def topic_of(essence: Essence) -> str:
+    """Only facts of one topic can be alike. Results are many, so theirs is narrow."""
+    if essence.resource_type == "Observation":
+        return f"Observation {essence.codes[:1]} {essence.when or essence.encounter}"
+    return family_of(essence.resource_type)[0]
+
+
 def essences_of(resource: Json) -> list[Essence]:
     """Several for a family history with several conditions."""
     concepts = [each.get("code", {}) for each in resource.get("condition", [])] or [

@@ -41,33 +41,21 @@ class Linker:
         }
         self._location = lru_cache(_REMEMBERED)(self._locate)
 
-    def patient(self, party: Party, note: str) -> str:
+    def patient(self, party: Party, note: str, is_forced: bool) -> str:
         if party.link:
-            return self._location(
-                "Patient",
-                self._named(party.link, "Patient"),
-                "",
-                note if note in self._policy.force else "",
-            )
+            return self._location("Patient", self._named(party.link, "Patient"), "", is_forced)
         if not self._policy.create_patients:
             raise HeldError(
                 "its source names no patient. Code it with --patient, or pass --create-patients"
             )
         # An amended note keeps the patient that was made for it.
         identifier = Identifier(URI, party.url)
-        return self._created(
-            "Patient", identifier, "", f"of the note {note}", note in self._policy.force
-        )
+        return self._created("Patient", identifier, "", f"of the note {note}", is_forced)
 
-    def encounter(self, party: Party, patient: str, note: str) -> str | None:
+    def encounter(self, party: Party, patient: str, is_forced: bool) -> str | None:
         if party.link is None or self._systems["Encounter"].get("") == _NO_LINK:
             return None
-        return self._location(
-            "Encounter",
-            self._named(party.link, "Encounter"),
-            patient,
-            note if note in self._policy.force else "",
-        )
+        return self._location("Encounter", self._named(party.link, "Encounter"), patient, is_forced)
 
     def _named(self, link: Link, kind: str) -> Link:
         """An id is never tried as one kind and then another: it could be someone else's."""
@@ -95,7 +83,7 @@ class Linker:
             return reference
         raise HeldError(f"its {kind.lower()} id is not a FHIR id")
 
-    def _locate(self, kind: str, link: Link, patient: str, forced: str) -> str:
+    def _locate(self, kind: str, link: Link, patient: str, is_forced: bool) -> str:
         identifier = link if isinstance(link, Identifier) else Identifier(_FORMER_ID, str(link))
         if isinstance(link, Reference):
             found = list(filter(None, [self._client.read(str(link))]))
@@ -104,7 +92,7 @@ class Linker:
         if len(found) > 1:
             raise HeldError(f"several {kind}s on the server have its {kind.lower()}'s identifier")
         if not found and self._policy.create_patients:
-            return self._created(kind, identifier, patient, str(identifier), bool(forced))
+            return self._created(kind, identifier, patient, str(identifier), is_forced)
         if not found:
             raise HeldError(f"the server has no such {kind}")
         if kind == "Encounter" and patient_of(found[0]) != patient:

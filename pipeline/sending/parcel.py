@@ -35,7 +35,8 @@ class Parcel:
     #: The document that the note was read from.
     origin: Reference | None
     facts: dict[str, Json]
-    provenance: Json
+    #: The coding's, and one for each decision of a reviewer.
+    provenances: list[Json]
 
 
 def parcel_of(content: bytes) -> Parcel:
@@ -57,7 +58,7 @@ def parcel_of(content: bytes) -> Parcel:
             document,
             next((reference_in(each["reference"]) for each in context.get("related", [])), None),
             facts,
-            resources[by_type["Provenance"]],
+            [each for each in resources.values() if each["resourceType"] == "Provenance"],
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise HeldError("its Bundle is damaged, or was not written by notecoder code") from None

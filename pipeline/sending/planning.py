@@ -48,6 +48,8 @@ class Plan:
     writes: list[Write] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
 
+    left_behind: set[str] = field(default_factory=set)
+
     def add_facts(self, facts: Mapping[str, Json]) -> None:
         receipts = self.rules.receipts.of_note(self.note)
         own = [each for each in receipts if each.essence and each.patient == self.patient]
@@ -98,6 +100,7 @@ class Plan:
 
     def drop(self, old: Receipt) -> None:
         """For what the note no longer says."""
+        self.left_behind.add(old.slot)
         if old.is_open:
             self._say(old, Outcome.IN_DOUBT, f"{old.cause}, and the note no longer says it")
         elif old.stage is Stage.WITHDRAWN:
@@ -111,10 +114,12 @@ class Plan:
             else:
                 self._say(old, Outcome.WITHDRAWN)
                 self.writes.append(write)
+                self.left_behind.discard(old.slot)
+                self._reopen_dependents(old)
 
     def _revise(self, new: Receipt, old: Receipt, body: Json, held: str | None) -> None:
         is_same = old.gist in (new.gist, "")
-        if old.digest == new.digest or (held and is_same):
+        if old.digest == new.digest or (held and (is_same or _says_the_same(new, old))):
             self._say(new.changed(location=old.location), Outcome.SENT_BEFORE)
             return
         is_new_thing = new.essence and not is_of_one_thing(new.essence, old.essence)
@@ -147,7 +152,9 @@ class Plan:
     def _doubt(self, new: Receipt, old: Receipt) -> None:
         """A server may drop our identifier. What it then shows is not surely ours to change."""
         if new.essence:
-            claimed = {each.location for each in self.rules.receipts.of_patient(self.patient)}
+            claimed = {
+                each.location for each in self.rules.receipts.of_patient(self.patient, new.essence)
+            }
             for location, essence in self.chart.essences(new.resource_type, new.essence):
                 is_alike = (essence.state, essence.when) == (new.essence.state, new.essence.when)
                 if (
@@ -169,9 +176,14 @@ class Plan:
         if (ours := new.essence) is None:
             return False
         kind = new.resource_type
-        is_unread = kind in STANDING and self.chart.holding(kind, ours) is None
+        if kind == "Observation" and not (ours.when or ours.encounter):
+            return False  # with no day, it may be any reading
+        searched = (
+            k for k in family_of(kind) if k == kind or self.rules.capabilities.can("search-type", k)
+        )
+        is_unread = kind in STANDING and any(self.chart.holding(k, ours) is None for k in searched)
         if is_unread and not self.rules.sends_unchecked:
-            detail = f"the chart's {kind}s cannot be read, so it needs --include unchecked"
+            detail = "the chart cannot be searched for it, so it needs --include unchecked"
             self._say(new, Outcome.REFUSED, detail)
             return True
         likeness, location = max(
@@ -193,8 +205,8 @@ class Plan:
 
     def _entries(self, like: Essence) -> Iterator[tuple[str, Essence]]:
         """The chart's, and those of other notes that still wait there for a clinician."""
-        receipts = self.rules.receipts.of_patient(self.patient)
-        passed = {r.location for r in receipts if r.stage is Stage.WITHDRAWN or r.note == self.note}
+        receipts = self.rules.receipts.of_patient(self.patient, like)
+        passed = {each.location for each in receipts if not self._stands(each)}
         shown = set()
         for kind in family_of(like.resource_type):
             for location, essence in self.chart.essences(kind, like):
@@ -202,9 +214,13 @@ class Plan:
                 if location not in passed:
                     yield location, essence
         for each in receipts:
-            is_standing = each.note != self.note and each.stage is not Stage.WITHDRAWN
-            if each.essence and is_standing and each.location not in shown:
+            if each.essence and self._stands(each) and each.location not in shown:
                 yield _UNSURE if each.stage is Stage.CREATING else each.location, each.essence
+
+    def _stands(self, receipt: Receipt) -> bool:
+        """This note's own count only if they stay on the chart with no fact of its to match."""
+        is_other = receipt.note != self.note or receipt.slot in self.left_behind
+        return is_other and receipt.stage is not Stage.WITHDRAWN
 
     def _handed_over(self, old: Receipt) -> bool:
         """What another note also says stays, and becomes that note's."""
@@ -216,7 +232,6 @@ class Plan:
             self.rules.receipts.reopen(heir.note)
             self._say(old, Outcome.SENT_BEFORE, "the note no longer says it, but another does")
             return True
-        self._reopen_dependents(old)
         return False
 
     def _reopen_dependents(self, old: Receipt) -> None:
@@ -236,6 +251,14 @@ class Plan:
             about.location,
         )
         self.rows.append(row)
+
+
+def _says_the_same(new: Receipt, old: Receipt) -> bool:
+    if new.essence is None or old.essence is None:
+        return False
+    return new.essence.state is old.essence.state and is_of_one_thing(
+        new.essence, old.essence, True
+    )
 
 
 def _without_urls(evidence: Json) -> Json:

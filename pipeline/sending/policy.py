@@ -11,7 +11,7 @@ from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.sets.expansion import Versions, expand, find_value_set
 from notecoder.terminologies.tags import NEEDS_REVIEW, has_tag
 
-Included = Literal["review", "orders", "refuted", "unconfirmed", "unchecked"]
+Included = Literal["review", "orders", "refuted", "unconfirmed", "unchecked", "draft", "superseded"]
 _ORDERS = ("MedicationRequest", "ServiceRequest")
 
 

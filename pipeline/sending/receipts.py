@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from notecoder.sending.essence import Essence
+from notecoder.sending.essence import Essence, topic_of
 from notecoder.terminologies.errors import NotecoderError
 
 FORMAT = 1
 _SCHEMA = f"""
 begin;
-create table owned (note, patient, slot, receipt, primary key (note, patient, slot));
-create index owned_by_patient on owned (patient);
-create table notes (note primary key, patient, signature);
+create table owned (note, patient, slot, topic, receipt, primary key (note, patient, slot));
+create index owned_by_patient on owned (patient, topic);
+create table notes (note primary key, signature);
 create table outcomes (note, reference, resource_type, code, display, outcome, detail, location);
 create index outcomes_by_note on outcomes (note);
 create index outcomes_by_location on outcomes (location) where location != '';
@@ -132,10 +132,10 @@ class Receipts:
         self._db.close()
 
     def of_note(self, note: str) -> list[Receipt]:
-        return self._receipts("note", note)
+        return self._receipts("note = ?", note)
 
-    def of_patient(self, patient: str) -> list[Receipt]:
-        return self._receipts("patient", patient)
+    def of_patient(self, patient: str, like: Essence | None = None) -> list[Receipt]:
+        return self._receipts("(patient, topic) = (?, ?)", patient, topic_of(like) if like else "")
 
     def save(self, *receipts: Receipt, dropped: Iterable[Receipt] = (), action: str = "") -> None:
         """With an `action`, they are also entered in the list of writes."""
@@ -146,27 +146,26 @@ class Receipts:
                     "delete from owned where (note, patient, slot) = (?, ?, ?)", _key(each)
                 )
             for each in receipts:
-                row = (*_key(each), each.model_dump_json(exclude_defaults=True))
-                self._db.execute("insert or replace into owned values (?, ?, ?, ?)", row)
+                topic = topic_of(each.essence) if each.essence else ""
+                row = (*_key(each), topic, each.model_dump_json(exclude_defaults=True))
+                self._db.execute("insert or replace into owned values (?, ?, ?, ?, ?)", row)
                 if action:
                     write = (now, each.note, action, each.location, each.version, each.url)
                     self._db.execute("insert into writes values (?, ?, ?, ?, ?, ?)", write)
                     touch = (each.note, each.url, action)
                     self._db.execute("insert or ignore into touched values (?, ?, ?)", touch)
 
-    def last_run_of(self, note: str) -> tuple[str, str]:
-        """Its patient, and the signature with which it was settled, if it was."""
-        query = "select patient, signature from notes where note = ?"
-        patient, signature = self._db.execute(query, (note,)).fetchone() or ("", "")
-        return patient, signature
+    def is_settled(self, note: str, signature: str) -> bool:
+        query = "select 1 from notes where (note, signature) = (?, ?)"
+        return self._db.execute(query, (note, signature)).fetchone() is not None
 
-    def conclude(self, note: str, patient: str, signature: str, rows: list[Row]) -> None:
+    def conclude(self, note: str, signature: str, rows: list[Row]) -> None:
         is_settled = not any(row.outcome in UNSETTLED for row in rows)
         with self._db:
             self._db.execute("delete from outcomes where note = ?", (note,))
             self._db.executemany("insert into outcomes values (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            row = (note, patient, signature if is_settled else "")
-            self._db.execute("insert or replace into notes values (?, ?, ?)", row)
+            row = (note, signature if is_settled else "")
+            self._db.execute("insert or replace into notes values (?, ?)", row)
             self._db.execute("insert or ignore into touched values (?, '', '')", (note,))
 
     def done_this_run(self, note: str) -> dict[str, Outcome]:
@@ -239,9 +238,9 @@ class Receipts:
     def writes(self) -> Iterator[tuple[str, ...]]:
         return self._db.execute("select * from writes order by rowid")
 
-    def _receipts(self, column: str, value: str) -> list[Receipt]:
-        query = f"select receipt from owned where {column} = ? order by rowid"
-        return [Receipt.model_validate_json(text) for [text] in self._db.execute(query, (value,))]
+    def _receipts(self, condition: str, *values: str) -> list[Receipt]:
+        query = f"select receipt from owned where {condition} order by rowid"
+        return [Receipt.model_validate_json(text) for [text] in self._db.execute(query, values)]
 
 
 def _key(receipt: Receipt) -> tuple[str, str, str]:

@@ -4,12 +4,15 @@ from enum import IntEnum
 
 import numpy as np
 
+from notecoder.finding.phrases import word_set
 from notecoder.sending.essence import MEDICATIONS, STANDING, Essence, State, family_of
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.links import OUT
 from notecoder.terminologies.systems import SNOMED
+from notecoder.terminologies.wordlists import WordLists
 from notecoder.terminologies.words import meaning
 
+_SAME_DRUG = word_set(WordLists(__file__).entries("leave a drug the same"))
 _NONE_KNOWN = meaning("no known")
 
 
@@ -21,11 +24,13 @@ class Likeness(IntEnum):
     OTHER_DOSE = 2
     CONTRARY = 3
     SAME = 4
+    STILL_CURRENT = 5
 
 
 REASONS = {
     Likeness.SIMILAR: "the chart has a narrower entry that may be the same",
     Likeness.OTHER_DOSE: "the chart has this drug at another dose",
+    Likeness.STILL_CURRENT: "the chart still has it as current",
     Likeness.CONTRARY: "the chart says otherwise",
 }
 
@@ -43,15 +48,13 @@ class Comparer:
             return Likeness.CONTRARY
         if ours.sides and theirs.sides and ours.sides != theirs.sides:
             return Likeness.OTHER
-        is_narrower = any(mine < name for mine in ours.names for name in theirs.names)
-        is_drug = ours.resource_type in MEDICATIONS
-        if (
-            is_one_concept(ours, theirs)
-            or (is_drug and is_narrower)
-            or self._is_kind_of(theirs, ours)
-        ):
+        extras = [name - mine for mine in ours.names for name in theirs.names if mine < name]
+        is_its_product = ours.resource_type in MEDICATIONS and any(
+            all(word in _SAME_DRUG or word[0].isdigit() for word in extra) for extra in extras
+        )
+        if is_one_concept(ours, theirs) or is_its_product or self._is_kind_of(theirs, ours):
             return _agreement(ours, theirs)
-        is_likely = is_narrower or bool(set(ours.codes) & set(theirs.codes))
+        is_likely = bool(extras or set(ours.codes) & set(theirs.codes))
         is_open = theirs.state is State.CURRENT and ours.state is not State.DENIED
         return Likeness.SIMILAR if is_likely and is_open else Likeness.OTHER
 
@@ -90,7 +93,7 @@ def _agreement(ours: Essence, theirs: Essence) -> Likeness:
     is_vague = State.UNSTATED in (ours.state, theirs.state)
     is_affirmed = {ours.state, theirs.state} <= {State.CURRENT, State.ENDED, State.UNSTATED}
     if ours.state is not theirs.state and not (is_vague and is_affirmed):
-        return Likeness.CONTRARY
+        return Likeness.STILL_CURRENT if theirs.state is State.CURRENT else Likeness.CONTRARY
     if ours.state is State.CURRENT and ours.amount and theirs.amount not in ("", ours.amount):
         return Likeness.OTHER_DOSE
     return Likeness.SAME
@@ -109,5 +112,4 @@ def _is_one_event(ours: Essence, theirs: Essence) -> bool:
         return theirs.when.startswith(ours.when)
     if ours.encounter:
         return ours.encounter == theirs.encounter
-    # An operation in the history is one that the chart has. A result with no day may be any.
-    return ours.resource_type != "Observation"
+    return True  # an operation in the history is the one that the chart has

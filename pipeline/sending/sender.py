@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from notecoder.decisions.keeping import Keeper
 from notecoder.defaults import default_home
 from notecoder.ehr.access import Access, AccessError
 from notecoder.ehr.capabilities import Capabilities
@@ -46,6 +47,7 @@ def send_folder(
     folder = OutputFolder(out)
     if not folder.bundles.is_dir():
         raise NotecoderError(f"{out}: not an output folder of notecoder code: it has no bundles.")
+    Keeper(folder).finish_unfinished()
     catalog = Catalog(default_home())
     gate = Gate(policy, catalog)
     with Client(to, access, WRITING) as client, ExitStack() as stack:
@@ -82,6 +84,7 @@ class _Run:
     ) -> None:
         self._folder, self._receipts, self._courier = folder, receipts, courier
         self._policy = policy.model_dump_json(exclude={"force"})
+        self._unwanted = {"draft", "superseded"} - set(policy.include)
         self._forced = set(map(name_of, policy.force))
         self._not_before, self._unreached = 0.0, 0
 
@@ -133,21 +136,19 @@ class _Run:
 
     def _send(self, name: str) -> None:
         receipts, record = self._receipts, self._folder.record(name)
-        patient, settled = receipts.last_run_of(name)
+        is_withdrawn = record is not None and record.is_withdrawn
         try:
-            content = (
-                b""
-                if record and record.is_withdrawn
-                else self._folder.bundle_file(name).read_bytes()
-            )
+            content = b"" if is_withdrawn else self._folder.bundle_file(name).read_bytes()
         except FileNotFoundError:
             return
         signature = hashlib.sha256(content + self._policy.encode()).hexdigest()
-        if (signature == settled and name not in self._forced) or not (content or patient):
+        if receipts.is_settled(name, signature) and name not in self._forced:
             return
-        outcome = self._attempt(name, content, record, patient)
+        if is_withdrawn and not receipts.of_note(name):
+            return
+        outcome = self._attempt(name, content, record)
         if isinstance(outcome, Plan):
-            patient, done = outcome.patient, receipts.done_this_run(name)
+            done = receipts.done_this_run(name)
             rows = [_with_earlier_passes(row, done) for row in outcome.rows]
         else:
             rows = [*receipts.standing_rows(name), outcome]
@@ -155,17 +156,12 @@ class _Run:
             receipts.postpone(name)
         # Once is what the person allowed.
         self._forced.discard(name)
-        receipts.conclude(name, patient, signature, rows)
+        receipts.conclude(name, signature, rows)
 
-    def _attempt(
-        self, name: str, content: bytes, record: Record | None, patient: str
-    ) -> Plan | Row:
+    def _attempt(self, name: str, content: bytes, record: Record | None) -> Plan | Row:
         outcome, unreached, self._unreached = Outcome.FAILED, self._unreached, 0
         try:
-            if not content:
-                return self._courier.withdraw(name, patient)
-            scope = record.scope if record else ""
-            return self._courier.deliver(name, parcel_of(content), scope, name in self._forced)
+            return self._deliver(name, content, record)
         except HeldError as error:
             outcome, detail = Outcome.NOTE_HELD, str(error)
         except RefusedError as error:
@@ -183,6 +179,14 @@ class _Run:
         except (AttributeError, LookupError, TypeError, ValueError):
             outcome, detail = Outcome.REFUSED, "the server gave an answer that is not valid FHIR"
         return Row(name, "", "", "", "", outcome, detail)
+
+    def _deliver(self, name: str, content: bytes, record: Record | None) -> Plan:
+        if record and record.is_withdrawn:
+            return self._courier.withdraw(name, self._receipts.of_note(name)[-1].patient)
+        if record and record.status in self._unwanted:
+            raise HeldError(f"it needs --include {record.status}")
+        scope = record.scope if record else ""
+        return self._courier.deliver(name, parcel_of(content), scope, name in self._forced)
 
     def _wait(self, cause: str, until: float) -> str:
         self._not_before = max(self._not_before, until, time.time())

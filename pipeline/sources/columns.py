@@ -15,7 +15,7 @@ _LISTS = WordLists(__file__)
 ROLES = ("text", "id", "patient", "encounter", "date", "status", "error", "version")
 _STATUSES = {name: Status(status) for name, status in _LISTS.table("statuses").items()}
 _NOTHING = set(_LISTS.entries("nothing"))
-_LONGEST_HEADING = 80
+_LONGEST_HEADING, _MOST_WORDS_IN_ID = 80, 2
 #: A spreadsheet shows a long number like this, and has then dropped its last digits.
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
 
@@ -50,11 +50,14 @@ class Columns:
         places = self.places(cells)
         return len(places) if "text" in places else 0
 
+    def lacking(self, header: Sequence[str]) -> list[str]:
+        places = self.places(header)
+        return [role for role, name in self._named.items() if name and role not in places]
+
     def checked_places(self, header: Sequence[str]) -> dict[str, int]:
         places = self.places(header)
-        for role, name in self._named.items():
-            if name and role not in places:
-                raise NoteError(f"it has no column '{name}', which --{role}-column names")
+        for role in self.lacking(header):
+            raise NoteError(f"it has no column '{self._named[role]}', which --{role}-column names")
         for role, place in places.items():
             if sum(_key(cell[:_LONGEST_HEADING]) == _key(header[place]) for cell in header) > 1:
                 raise NoteError(f"two columns have the heading of the {role}. Rename one")
@@ -69,6 +72,9 @@ def value_of(cell: str) -> str:
 def fill_from_row(
     found: Found, row: Mapping[str, str], stem: str, order: Callable[[], Order | None]
 ) -> None:
+    if len(row.get("id", "").split()) > _MOST_WORDS_IN_ID:
+        # It would go into the report, and it may be a piece of the note above.
+        raise NoteError("its id is a phrase. Is a text without its quotes?")
     found.id = _identifier(row, "id") or ""
     found.patient, found.encounter = _identifier(row, "patient"), _identifier(row, "encounter")
     if status := heading(value_of(row.get("status", ""))):

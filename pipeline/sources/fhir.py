@@ -116,9 +116,11 @@ def notes_of_resource(resource: Json, place: str) -> Iterator[Found]:
         }
         targets = {str(url): each for url, each in entries.values()}
         targets |= {f"{e.get('resourceType')}/{e.get('id')}": e for _, e in entries.values()}
-        around = Surroundings(targets)
-        for number, (_, each) in entries.items():
+        for number, (url, each) in entries.items():
             if each.get("resourceType") in NOTE_TYPES:
+                # Its references are ids on the server that it came from, and on no other.
+                named = reference_in(str(url))
+                around = Surroundings(targets, named.base if named else "")
                 yield around.note_of(each, f"{place}, entry {number}")
 
 

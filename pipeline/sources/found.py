@@ -68,8 +68,8 @@ def filled(place: str, fill: Callable[[Found], None]) -> Found:
             raise NoteError(f"its id is not one line of up to {MAX_ID_CHARACTERS} characters")
     except NoteError as error:
         found.fault = str(error)
-    except (AttributeError, TypeError, KeyError, IndexError, ValueError, RecursionError):
-        found.fault = "malformed: an element is not of the type that its format gives"
+    except Exception as error:  # its message could quote the note
+        found.fault = f"malformed: a part is not as its format has it ({type(error).__name__})"
     if not (isinstance(found.id, str) and found.id.isprintable()):
         found.id = ""
     return found

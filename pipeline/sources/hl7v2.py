@@ -105,7 +105,7 @@ def _orders(segments: list[_Segment]) -> Iterable[list[_Segment]]:
         elif segment.name == "PV1":
             context.append(segment)
         elif segment.name == "OBR":
-            number = segment.get(3) or segment.get(2)
+            number = f"{segment.get(3) or segment.get(2)} {segment.get(4)}"
             current = orders.setdefault((patients, number), [segments[0], *context])
         current.append(segment)
     return orders.values() or [segments]
@@ -151,6 +151,9 @@ def _fill_rest(found: Found, body: list[_Segment], whole: list[_Segment] | None 
     found.patient = _identifier(_first(whole or body, "PID"), 3)
     found.encounter = _identifier(_first(whole or body, "PV1"), 19)
     found.text = _narrative(body) or None
+    states = [each.get(11) for each in body if each.name == "OBX" and each.get(2) in _TEXT_TYPES]
+    if states and all(each in _WITHDRAWN for each in states):
+        found.status = Status.IN_ERROR
     if not found.id:
         found.name_by_content("message")
 
@@ -186,15 +189,14 @@ def _narrative(segments: list[_Segment]) -> str:
 def _text_of_run(run: list[_Segment]) -> str:
     if run[0].name == "NTE":
         return "\n".join(each.lines(3) for each in run)
-    # A long attachment is cut over several segments.
-    attached = [each for each in run if each.get(2) == "ED"]
-    data = "".join(each.get(5, 5) for each in attached)
     text = plain("\n".join(each.lines(5) for each in run if each.get(2) != "ED"))
-    if text.strip() or not data:
+    if not (attached := [each for each in run if each.get(2) == "ED" and each.get(5, 5)]):
         return text
+    # A long attachment is cut over several segments, before or after it is encoded.
+    data = "".join(each.get(5, 5) for each in attached)
     encoding, media_type = attached[0].get(5, 4).lower(), attached[0].get(5, 3).lower()
     if encoding == "base64":
-        return text_of(of_base64("".join(each.get(5, 5) for each in attached)), media_type)
-    return (
-        text_of(bytes.fromhex(data), media_type) if encoding == "hex" else plain(data, media_type)
-    )
+        content = b"".join(map(of_base64, re.split("=+", data)))
+    else:
+        content = bytes.fromhex(data) if encoding == "hex" else data.encode()
+    return "\n\n".join(filter(None, [text.strip(), text_of(content, media_type)]))

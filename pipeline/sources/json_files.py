@@ -19,7 +19,7 @@ _NO_NOTES = "it holds no DocumentReference, no DiagnosticReport, and no field no
 
 def records_of_json(file: File, head: bytes, columns: Columns) -> Iterator[Record | Found]:
     is_by_lines = _is_by_lines(file, start_of(head))
-    has_notes = False
+    has_notes, checked = False, False
     for place, value in _lines(file, head) if is_by_lines else _whole(file):
         is_object = isinstance(value, dict)
         if is_object and "resourceType" in value:
@@ -27,7 +27,9 @@ def records_of_json(file: File, head: bytes, columns: Columns) -> Iterator[Recor
                 has_notes = True
                 yield found
         elif is_object and (record := record_of_object(value, place, columns)):
-            has_notes = True
+            if not checked:
+                columns.checked_places(_all_fields(file, head, is_by_lines, value, columns))
+            has_notes = checked = True
             yield record
         elif isinstance(value, NoteError):
             yield place, str(value)
@@ -35,6 +37,19 @@ def records_of_json(file: File, head: bytes, columns: Columns) -> Iterator[Recor
             yield place, "it has no field note_text or text. Name it with --text-column"
     if not has_notes:
         raise NoNotesError(_NO_NOTES)
+
+
+def _all_fields(
+    file: File, head: bytes, is_by_lines: bool, first: Json, columns: Columns
+) -> list[str]:
+    """Enough of them to tell whether each field that a flag names is in any record."""
+    fields = dict.fromkeys(first)
+    if columns.lacking(list(fields)):
+        for _, value in _lines(file, head) if is_by_lines else _whole(file):
+            fields |= dict.fromkeys(value if isinstance(value, dict) else ())
+            if not columns.lacking(list(fields)):
+                break
+    return list(fields)
 
 
 def _is_by_lines(file: File, start: str) -> bool:

@@ -3,10 +3,12 @@
 import re
 from itertools import zip_longest
 
+from notecoder.finding.sections import section_of
 from notecoder.notes.note import MAX_CHARACTERS, NoteError
 
 #: Of the separators tried, a row is read best with this one.
 _CELL_GAP = " - "
+_TICK = re.compile(r"[xX✓✔☑☒]|\[x\]")
 _UNIT = re.compile(r"%|[a-zµ]*/[a-z]\w*", re.IGNORECASE)
 #: A longer cell holds prose: the table is there for the page's layout.
 _LONGEST_CELL = 300
@@ -23,6 +25,7 @@ class Lines:
         self._cells: list[Lines] | None = None
         self._is_head = False
         self._head: list[str] = []
+        self._has_rows = False
 
     def write(self, text: str, verbatim: bool = False) -> None:
         self._size += len(text.strip())
@@ -69,21 +72,39 @@ class Lines:
                 self.write(cell, verbatim=True)
                 self.end_line()
         elif cells and self._is_head:
+            self._end_head()
             # Written out, it would be read as one of the rows.
-            self._head = [" ".join(cell.split()) for cell in cells]
+            self._head, self._has_rows = [" ".join(cell.split()) for cell in cells], False
         elif any(cells):
             self._write_row([" ".join(cell.split()) for cell in cells])
 
     def end_table(self) -> None:
         self.end_row()
-        self._head = []
+        self._end_head()
 
     def text(self) -> str:
         if self._cells:
             self.end_row()
         return "".join(self._parts)
 
+    def _end_head(self) -> None:
+        """Headings with no row below them were a row themselves."""
+        head, self._head = self._head, []
+        if any(head) and not self._has_rows:
+            self._write_row(head)
+
     def _write_row(self, cells: list[str]) -> None:
+        if (
+            self._head
+            and not self._has_rows
+            and len(self._head[0]) > 3
+            and section_of(self._head[0])
+        ):
+            self.write(f"{self._head[0].rstrip(':')}:")
+        self._has_rows = True
+        # A tick says what its column's heading does.
+        headed = zip_longest(self._head[: len(cells)], cells)
+        cells = [name if name and _TICK.fullmatch(cell) else cell for name, cell in headed]
         if self._head and not re.search(r"[^\W\d]{3}", cells[0]) and len(cells[0]) > 1:
             # The row names nothing, as in a table of vital signs, so its headings do.
             pairs = zip_longest(self._head, cells, fillvalue="")

@@ -1,8 +1,11 @@
 """Tables of notes: CSV and its kin, workbooks, Parquet, and JSON records."""
 
 import csv
+import io
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
+from itertools import chain, pairwise
 
 from notecoder.notes.note import MAX_CHARACTERS, NoteError
 from notecoder.profiles.grammar import Json
@@ -26,6 +29,7 @@ from notecoder.terminologies.tables import (
 #: A row's place, and its cells by role, or its fault.
 Record = tuple[str, Mapping[str, str] | str]
 NO_TEXT_COLUMN = "no column is headed note_text, text or the like. Name it with --text-column"
+_FEWER_CELLS = "it has fewer cells than the header. Is a text without its quotes?"
 _PARQUET_ROWS = 256
 #: Stands in for a row that the reader could not split.
 _BROKEN = ["\x00"]
@@ -116,7 +120,9 @@ def _cell(value: object) -> str:
 def _split(lines: Iterator[str], separator: str, sample: str) -> Iterator[Row]:
     # Above a note's limit, so that a long note fails as such and the rows after it are read.
     csv.field_size_limit(max(csv.field_size_limit(), 16 * MAX_CHARACTERS))
-    reader = reader_of((line.replace("\0", "") for line in lines), separator, sample)
+    # A line of a quoted note can look like a row that has no quoting.
+    evidence = "" if _is_well_quoted(sample, separator) else sample
+    reader = reader_of((line.replace("\0", "") for line in lines), separator, evidence)
     while True:
         number = reader.line_num + 1
         try:
@@ -130,23 +136,37 @@ def _split(lines: Iterator[str], separator: str, sample: str) -> Iterator[Row]:
 def _records(tables: Sequence[Table], columns: Columns) -> Iterator[Record]:
     if not any(table.header for table in tables):
         raise NoNotesError(NO_TEXT_COLUMN)
-    for table in tables:
-        if not table.header:
+    for table in (each for each in tables if each.header):
+        rows = chain(_records_of(table, columns), [("", "")])
+        for (place, row), (_, following) in pairwise(rows):
+            is_cut = following == _FEWER_CELLS and not isinstance(row, str)
+            yield place, "the next row is short, so this one's text may be cut" if is_cut else row
+
+
+def _records_of(table: Table, columns: Columns) -> Iterator[Record]:
+    header = table.header or []
+    places, width, is_shaken = columns.checked_places(header), len(header), False
+    for number, cells in table.rows:
+        is_blank = not "".join(cells).strip(" \t\r\n\x1a") or cells[0].startswith("```")
+        if is_blank or cells == header:
             continue
-        places, width = columns.checked_places(table.header), len(table.header)
-        is_shaken = False
-        for number, cells in table.rows:
-            is_blank = not "".join(cells).strip(" \t\r\n\x1a") or cells[0].startswith("```")
-            if is_blank or cells == table.header:
-                continue
-            place = f"{table.place}, row {number}"
-            if cells is _BROKEN:
-                is_shaken = True
-                yield place, "a quote is not closed, or stands inside a cell"
-            elif "".join(cells[width:]).strip():
-                yield place, "it has more cells than the header. Put quotes around its text"
-            # After a broken row, a short one is a piece of some note's text.
-            elif len(cells) <= (width - 1 if is_shaken else places["text"]):
-                yield place, "it has fewer cells than the header. Is a text without its quotes?"
-            else:
-                yield place, {role: cells[at] for role, at in places.items() if at < len(cells)}
+        place = f"{table.place}, row {number}"
+        if cells is _BROKEN:
+            is_shaken = True
+            yield place, "a quote is not closed, or stands inside a cell"
+        elif "".join(cells[width:]).strip():
+            yield place, "it has more cells than the header. Put quotes around its text"
+        # After a broken row, a short one is a piece of some note's text.
+        elif len(cells) <= (width - 1 if is_shaken else places["text"]):
+            yield place, _FEWER_CELLS
+        else:
+            yield place, {role: cells[at] for role, at in places.items() if at < len(cells)}
+
+
+def _is_well_quoted(sample: str, separator: str) -> bool:
+    lines = io.StringIO(sample, newline="")
+    try:
+        deque(csv.reader(lines, delimiter=separator, strict=True), maxlen=0)
+    except csv.Error as error:
+        return "end of data" in str(error)  # the sample ends inside a cell
+    return True

@@ -14,6 +14,8 @@ _BODY = "word/document.xml"
 _MAX_BODY_BYTES = 64 << 20
 #: A fallback repeats a text box's content for old readers.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr"}
+#: By their places in the font Symbol. Dropping the first would make micrograms grams.
+_SYMBOLS = {"6D": "µ", "B0": "°", "B1": "±", "A3": "≤", "B3": "≥", "B4": "×", "AD": "↑", "AF": "↓"}
 _CHARACTERS = {"tab": " ", "noBreakHyphen": "-"}
 
 
@@ -36,8 +38,22 @@ def _write(element: Element, lines: Lines) -> None:
     tag = element.tag
     if tag in _UNSEEN or (tag == "r" and _is_on(element, "strike", "dstrike", "vanish")):
         return
+    _start(element, lines)
+    for child in element:
+        _write(child, lines)
+    if tag in ("p", "br", "cr"):
+        lines.end_line()
+    elif tag == "tr":
+        lines.end_row()
+
+
+def _start(element: Element, lines: Lines) -> None:
+    tag = element.tag
     if tag == "t" or tag in _CHARACTERS:
         lines.write(_CHARACTERS.get(tag, element.text or ""))
+    elif tag == "sym":
+        is_known = element.get("font") == "Symbol"
+        lines.write(_SYMBOLS.get(element.get("char", "")[-2:].upper() * is_known, "\ufffd"))
     elif tag == "r" and element.find("rPr/vertAlign[@val='superscript']") is not None:
         lines.write("^" if "".join(element.itertext()).isdecimal() else "")
     elif tag == "p" and element.find("pPr/numPr") is not None:
@@ -46,12 +62,6 @@ def _write(element: Element, lines: Lines) -> None:
         lines.end_paragraph()
     elif start := {"tr": lines.start_row, "tc": lines.start_cell}.get(tag):
         start()
-    for child in element:
-        _write(child, lines)
-    if tag in ("p", "br", "cr"):
-        lines.end_line()
-    elif tag == "tr":
-        lines.end_row()
 
 
 def _is_on(run: Element, *styles: str) -> bool:

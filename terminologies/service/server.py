@@ -2,10 +2,8 @@
 
 import hmac
 import json
-import socket
 from collections.abc import Callable, Mapping
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request as HttpRequest
@@ -18,6 +16,7 @@ from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.hosts import is_loopback
 from notecoder.terminologies.service import capabilities
 from notecoder.terminologies.service.expand import BarredVersionError, TooCostlyError
+from notecoder.terminologies.service.listening import listen
 from notecoder.terminologies.service.request import BadRequestError, Request, pairs_of
 from notecoder.terminologies.sets import faults
 from notecoder.terminologies.validation.findings import TX_ISSUE_TYPE
@@ -54,19 +53,7 @@ def serve(
         )
     if token is not None and len(token) < SHORTEST_TOKEN:
         raise NotecoderError(f"The token must have at least {SHORTEST_TOKEN} characters.")
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise NotecoderError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
-    with listener:
-        # Without this, each answer's body waits for the client to acknowledge its header.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-        config = uvicorn.Config(
-            _application(catalog, token, others), access_log=False, log_level="critical"
-        )
-        uvicorn.Server(config).run([listener])
+    listen(_application(catalog, token, others), host, port, ready)
 
 
 def _application(catalog: Catalog, token: str | None, others: Others) -> Starlette:

@@ -8,6 +8,7 @@ from unittest.mock import patch
 from notecoder.batches import worker
 from notecoder.batches.batch import batch_of
 from notecoder.batches.options import Options
+from notecoder.batches.plain import code_in_a_loop
 
 SENTENCES = (
     "Has asthma.",
@@ -39,11 +40,7 @@ def code_batch(coder, paths, out, progress=lambda *_: None, **options):
         batch_of(list(map(str, paths)), out, Options(**options)) as batch,
     ):
         batch.progress = progress
-        batch.plan(worker.load(batch.work).versions)
-        for number in batch.shards(1):
-            worker.code_shard(batch.work, number, batch.advance)
-            batch.collect(number)
-        batch.finish()
+        code_in_a_loop(batch)
     return report_of(out)
 
 

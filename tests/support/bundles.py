@@ -3,18 +3,9 @@
 import base64
 
 from notecoder.bundles.check import faults_of
+from notecoder.bundles.references import references_in
 
 FRAME = {"Patient", "Encounter", "DocumentReference", "Provenance"}
-
-
-def references_in(value):
-    if isinstance(value, dict):
-        if isinstance(value.get("reference"), str):
-            yield value["reference"]
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from references_in(item)
 
 
 def assert_sound(bundle, text, catalog):

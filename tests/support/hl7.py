@@ -16,6 +16,8 @@ from support import ROOT, shared
 JARS = ROOT / ".tools" / "validator"
 US_CORE = "fhir/packages/hl7.fhir.us.core-6.1.0.tgz"
 US_CORE_8 = "fhir/packages/hl7.fhir.us.core-8.0.0.tar.xz"
+US_CORE_3 = "fhir/packages/hl7.fhir.us.core-3.1.1.tgz"
+PAS = "fhir/packages/hl7.fhir.us.davinci-pas-2.0.1.tgz"
 IPS = "fhir/packages/hl7.fhir.uv.ips-1.1.0.tgz"
 # It lacks HL7's terminology package, and R4's own copy of the code system predates this code.
 FALSE_ERROR = re.compile(r"AIAST")

@@ -21,12 +21,12 @@ from notecoder.batches.batch import batch_of
 from notecoder.batches.options import Options
 from notecoder.batches.shards import recipe_of
 from notecoder.bundles.check import faults_of
+from notecoder.bundles.references import references_in
 from notecoder.coding.scope import Scope
 from notecoder.outputs.folder import OutputFolder
 from notecoder.outputs.report import read_report
 from support import parsed, resources
 from support.batches import code_batch, output_of, rows_of, short_notes, write_notes
-from support.bundles import references_in
 from support.commands import run, serving
 
 MARKER = "zebraquaggaitis"
@@ -134,6 +134,7 @@ def test_versions_of_a_note(code):
     later = code(note("a", "anemia", version=3), note("f", "migraine", status="retracted"))
     assert later["notes_skipped"] == {"earlier version": 1, "entered-in-error": 1}
     assert later["earlier_bundles"] == ["a", "b"]
+    assert "another patient" in code(note("b", "anemia", patient="8"))["failures"][0]["cause"]
 
 
 @pytest.mark.parametrize(

@@ -9,19 +9,20 @@ import subprocess
 import time
 from collections import Counter
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from notecoder import NotecoderError
+from notecoder.bundles.references import references_in
 from notecoder.coding.scope import Scope
 from notecoder.ehr.access import Access
 from notecoder.ehr.client import READING, Client, ElsewhereError
 from notecoder.sending.receipts import Receipts
 from support import EXAMPLES
 from support.batches import code_batch, report_of, rows_of
-from support.bundles import references_in
 from support.commands import run
 from support.fhir_server import MRN, proxied, sekmet
 
@@ -174,6 +175,28 @@ def test_what_the_chart_has_is_not_added(site, coder):
     ]
     site.send(include=["review"], force=["a"])
     assert len(site.chart()) == 7
+
+
+def test_a_drug_is_not_taken_for_another_that_holds_it(site):
+    for name, state in (
+        ("acetaminophen 325 MG / oxycodone 5 MG Oral Tablet", "active"),
+        ("warfarin sodium 5 MG Oral Tablet", "completed"),
+        ("warfarin sodium 2 MG Oral Tablet", "active"),
+    ):
+        fields = {"status": state, "intent": "order", "subject": {"reference": site.patient}}
+        site.server.create("MedicationRequest", medicationCodeableConcept={"text": name}, **fields)
+    site.code(a="Takes acetaminophen daily. Stop warfarin.")
+    assert site.send(include=["review"]) == {"listed for a person": 2}
+
+
+def test_a_note_that_was_sent_in_part_is_withdrawn(site, monkeypatch):
+    site.code(a="Has insomnia.")
+    with proxied(site.server, *NO_HELP) as proxy:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Receipts, "conclude", Mock(side_effect=KeyboardInterrupt))
+            site.send(proxy)
+        site.code({"id": "a", "text": "Has insomnia.", "status": "deleted"})
+        assert site.send(proxy) == {"withdrawn": 1}
 
 
 def test_the_latest_note_is_what_the_chart_gets(site):

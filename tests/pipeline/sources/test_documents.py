@@ -67,7 +67,8 @@ def test_a_missing_file_and_a_pipe_are_unreadable(tmp_path):
 
 
 def test_a_folder_gives_its_notes_and_lists_the_rest(tmp_path):
-    names = "a.TXT b.txt b.pdf deep/c.html labels.csv x.png .hidden/d.txt ~$e.docx old/report.json old/bundles/f.txt"
+    names = "a.TXT b.txt b.pdf deep/c.html labels.csv x.png .hidden/d.txt ~$e.docx"
+    names += " old/report.json old/bundles/f.txt"
     for name in names.split():
         (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / name).write_text("a,b")
@@ -131,6 +132,9 @@ def test_a_table_keeps_what_its_cells_say_of_each_other(coder):
             "Problems", "Name,Since,Status", "Pneumonia,March 1998,Resolved", "Asthma,2007,Active"
         )
         + table("Vital signs", "Date,Blood Pressure", "05/20/2014,120/80 mm[Hg]")
+        + table("", "Allergies,Reaction", "Penicillin,Rash")
+        + table("Assessment", "Condition,Yes,No", "Anemia,,X")
+        + table("", "Diagnosis:,Sepsis")
         + table("Results", "Test,Value,Unit", "Hemoglobin,13.2,g/dL")
         + table("Review of systems", "Symptom,Present", "Chest pain,No")
     )
@@ -143,6 +147,9 @@ def test_a_table_keeps_what_its_cells_say_of_each_other(coder):
         ("Pneumonia", "resolved"),
         ("Asthma", "active"),
         ("Blood Pressure", "120/80 mm[Hg]"),
+        ("Penicillin", "active"),
+        ("Anemia", "refuted"),
+        ("Sepsis", "active"),
         ("Hemoglobin", "13.2 g/dL"),
         ("Chest pain", "refuted"),
     ]
@@ -164,12 +171,14 @@ def test_hl7_messages(tmp_path):
     pdf = base64.b64encode(pdf_of("Has gout.")).decode()
     order = f"OBR|1||F1|71020^Chest|||20240303{'|' * 18}"
     messages = [
-        message("MDM^T02", "d1", r"OBX|1|TX|||A \T\ P: 10^9\.br\one~two", "OBX|2|TX|||", "OBX|3|TX|||three"),
+        message("MDM^T02", "d1", r"OBX|1|TX|||A \T\ P: 10^9\.br\one~two", "OBX|2|TX|||",
+                "OBX|3|TX|||three"),
         message("MDM^T10", "d2", f"OBX|1|ED|||^AP^PDF^Base64^{pdf}", parent="d1"),
         message("MDM^T02", "d3", "OBX|1|TX|||x", status="DI"),
         message("MDM^T11", "d4"),
-        message("ORU^R01", "", f"{order}F", "OBX|1|TX|F^Findings||Clear.", "OBX|2|TX|I^Impression||Well.",
-                "OBX|3|TX|I^Impression||Wrong patient.||||||W", "PID|2||88", f"{order}P", "OBX|1|ST|||x"),
+        message("ORU^R01", "", f"{order}F", "OBX|1|TX|F^Findings||Clear.",
+                "OBX|2|TX|I^Impression||Well.", "OBX|3|TX|I^Impression||Wrong patient.||||||W",
+                "PID|2||88", f"{order}P", "OBX|1|ST|||x"),
         message("MDM^T02", "d5", "OBX|1|TX|||Has\nno asthma."),
         message("ADT^A01", "d6"),
     ]  # fmt: skip
@@ -194,6 +203,25 @@ def test_hl7_messages(tmp_path):
         "malformed",
         None,
     )
+
+
+def test_hl7_attachments_are_whole_and_retractions_count(tmp_path):
+    parts = [base64.b64encode(part).decode() for part in (b"Has ", b"gout.")]
+    attached = [f"OBX|2|ED|||^TEXT^^Base64^{part}" for part in parts]
+    messages = [
+        message("MDM^T02", "d1", "OBX|1|TX|||See attached.", *attached),
+        message("ORU^R01", "", "OBR|1||F1|A", "OBX|1|TX|||x||||||W", "OBR|2||F1|B", "OBX|1|TX|||y"),
+    ]
+    whole, retracted, other = read(tmp_path / "a.hl7", "\r".join(messages).encode())
+    assert whole.text == "See attached.\n\nHas gout."
+    assert (retracted.status, other.id, other.text) == (Status.IN_ERROR, "F1-B", "y")
+
+
+def test_a_bundle_s_ids_are_those_of_its_own_server(tmp_path):
+    report = {"resourceType": "DiagnosticReport", "subject": {"reference": "Patient/1"}}
+    entry = {"fullUrl": "https://example.org/fhir/DiagnosticReport/2", "resource": report}
+    [note] = read(tmp_path / "a.json", {"resourceType": "Bundle", "entry": [entry]})
+    assert note.patient == "https://example.org/fhir/Patient/1"
 
 
 def test_fhir_resources(tmp_path):

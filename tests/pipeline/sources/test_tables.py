@@ -100,7 +100,9 @@ def test_flags_name_columns(tmp_path):
 @pytest.mark.parametrize(
     ("cells", "order", "first"),
     [
-        *(([cell], None, DAY) for cell in ("20240301", "2024/3/1 9:30", "1 Mar 2024", "March 1st, 2024", "01-MAR-24", "45352", "01MAR2024:09:30:00", "2024-03-01T23:30:00-08:00")),
+        *(([cell], None, DAY) for cell in ("20240301", "2024/3/1 9:30", "1 Mar 2024", "45352")),
+        *(([cell], None, DAY) for cell in ("March 1st, 2024", "01-MAR-24", "01MAR2024:09:30:00")),
+        (["2024-03-01T23:30:00-08:00"], None, DAY),
         (["01.03.2024", "25.03.2024"], None, DAY),
         (["3/1/24 9:30 AM", "3/25/24"], None, DAY),
         (["01/03/2024"], "dmy", DAY),
@@ -133,6 +135,33 @@ def test_a_bad_row_fails_alone_and_is_never_quoted(tmp_path):
     ]
     assert notes[5].status is Status.IN_ERROR
     assert not any("secret" in (each.fault or "") for each in notes)
+
+
+def test_no_note_is_cut_or_lost_without_a_word(tmp_path):
+    quoted = 'History:\n"Chest pain" since noon.\nEnd.'
+    assert (
+        read(tmp_path / "a.tsv", delimited([["id", "text"], [1, quoted]], delimiter="\t"))[0].text
+        == quoted
+    )
+    cut = read(
+        tmp_path / "a.csv",
+        b"id,text\n1,Mother has\nasthma.\n2,<p><![a b]>\n3,Fine.\nsecret and more,x",
+    )
+    assert [(each.id, bool(each.fault)) for each in cut] == [
+        *[("", True)] * 2,
+        ("2", True),
+        ("3", False),
+        ("", True),
+    ]
+    records = b'{"text": "a"}\n{"text": "b", "state": "deleted"}'
+    assert (
+        read(tmp_path / "a.jsonl", records, columns={"status": "state"})[1].status
+        is Status.IN_ERROR
+    )
+    assert (
+        "no column 'stat'"
+        in read(tmp_path / "a.jsonl", records, columns={"status": "stat"})[0].fault
+    )
 
 
 def test_a_row_with_no_id_keeps_its_name_when_rows_are_added(tmp_path):

@@ -1,0 +1,185 @@
+"""Numbers, dates and names that the notes give for a question. Each is copied, never inferred."""
+
+import operator
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import partial
+
+from notecoder.authorization.answers import Answer, of_amount, quoting
+from notecoder.authorization.form import VALUE_KEYS, Item, Value
+from notecoder.authorization.passages import Hit, Passage, Passages
+from notecoder.authorization.stances import Asking, agreed
+from notecoder.authorization.wording import (
+    DRUG_CLASSES,
+    Phrase,
+    alternatives_of,
+    classes_of,
+    phrase_of,
+    qualifier_of,
+    words_in,
+)
+from notecoder.coding.decide import Decision, decide
+from notecoder.finding.mention import Amount, Kind, Mention
+from notecoder.finding.sections import Section
+from notecoder.finding.values import read_values
+from notecoder.notes.note import NoteError
+from notecoder.sources.dates import Order, day_of_cell, order_shown_by
+from notecoder.terminologies.units import to_ucum
+from notecoder.terminologies.words import meaning
+
+_DATE = re.compile(
+    r"\b(?:\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})\b"
+)
+_SCALE = re.compile(r"\b[01] ?(?:-|–|to) ?(\d+)\b")
+_COMPARISONS = {
+    r"greater than or equal to|at or above|at least|>=|≥": operator.ge,
+    r"less than or equal to|at or below|at most|<=|≤": operator.le,
+    r"greater than|more than|higher than|above|over|exceeding|>": operator.gt,
+    r"less than|lower than|below|under|<": operator.lt,
+}
+_LABELLED = re.compile(r"^[ \t]*([^\W\d][^:\r\n]{1,50}):[ \t]*([^\r\n]*\S)", re.MULTILINE)
+_DRUG = meaning("drug medication")
+_STATED = Asking(of_relatives=False, of_plans=True, of_now=False)
+
+
+def number_for(item: Item, passages: Passages) -> Answer | None:
+    bracketed = (to_ucum(each) for each in re.findall(r"\(([^()]{1,12})\)", item.text))
+    unit = item.unit or next(filter(None, bracketed), None)
+    if found := _amount_for(item.text, passages) or _of_requested_drug(item, passages):
+        value = of_amount(item.model_copy(update={"unit": unit}), found[1])
+        return found[0].answer(value) if value else None
+    return None
+
+
+def threshold_for(question: str, passages: Passages) -> tuple[Passage, bool] | None:
+    for words, compare in _COMPARISONS.items():
+        if asked := re.fullmatch(
+            rf"(.+?) ?(?:{words}) ?(\d+(?:\.\d+)?) ?([^\s?]*)\W*", question, re.I
+        ):
+            found, unit = _amount_for(asked[1], passages), to_ucum(asked[3]) if asked[3] else None
+            if not found or found[1].comparator or len({unit, found[1].ucum} - {None}) > 1:
+                return None
+            return found[0], compare(found[1].value, Decimal(asked[2]))
+    return None
+
+
+def _amount_for(question: str, passages: Passages) -> tuple[Passage, Amount] | None:
+    scale, qualifier = _SCALE.search(question), qualifier_of(question)
+    found = [
+        (hit.passage, amount)
+        for phrase in alternatives_of(_SCALE.sub("", question))
+        for hit in passages.hits(phrase)
+        if _STATED.stance(hit) and (not qualifier or qualifier & hit.passage.places.keys())
+        for amount in (_on_scale(hit, scale[1]) if scale else _measured(hit, phrase))
+    ]
+    return agreed(found)
+
+
+def _on_scale(hit: Hit, top: str) -> Iterator[Amount]:
+    sentence = hit.passage.sentence
+    text = sentence.note[sentence.start : sentence.end]
+    for found in re.finditer(rf"(?<![\d/.-])(\d+) ?(?:/|out of) ?{top}(?![\d/])", text):
+        yield Amount(Decimal(found[1]))
+
+
+def _measured(hit: Hit, phrase: Phrase) -> Iterator[Amount]:
+    sentence, last = hit.passage.sentence, max(hit.places)
+    if (mention := hit.passage.mention_at(last)) and len(mention.values) == 1:
+        # "Hemoglobin" must not take the number of hemoglobin A1c.
+        asked = words_in(phrase)
+        if meaning(mention.readings[0]) <= asked or meaning(mention.name) <= asked:
+            yield mention.values[0]
+    elif mention is None or mention.kind is Kind.TEST:
+        for reading in read_values(sentence.note, sentence.words[last].end, sentence.end, False):
+            yield from reading.amounts if reading.doubt is None else ()
+
+
+def date_for(item: Item, passages: Passages) -> Answer | None:
+    """The one date in a sentence that names the thing, or else the date right after its name."""
+    found = []
+    for phrase in alternatives_of(item.text):
+        for hit in filter(_STATED.stance, passages.hits(phrase)):
+            sentence = hit.passage.sentence
+            end = sentence.words[max(hit.places)].end
+            dates = list(_DATE.finditer(sentence.note, sentence.start, sentence.end))
+            dates = [each for each in dates if 0 <= each.start() - end <= 4] or dates
+            if len(dates) == 1:
+                try:
+                    day = day_of_cell(dates[0][0], partial(_order_in, passages))
+                except NoteError:
+                    continue
+                found.append((hit.passage, str(day)))
+    chosen = agreed(found)
+    return chosen[0].answer(Value.of(VALUE_KEYS[item.type], chosen[1])) if chosen else None
+
+
+def _order_in(passages: Passages) -> Order | None:
+    written = (date for source in passages.sources for date in _DATE.findall(source.text))
+    shown = set(map(order_shown_by, written)) - {None}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def text_for(item: Item, passages: Passages) -> list[Answer]:
+    asked = frozenset().union(*(senses[0] for senses in phrase_of(item.text)))
+    named: list[tuple[Passage, Mention]] = []
+    if asked and asked - _DRUG == meaning("allergy"):
+        named = [e for e in passages.mentions(Kind.ALLERGY) if _status(e[1]) == "active"]
+    elif not asked and "diagnosis" in meaning(item.text):
+        named = [each for each in _assessed(passages)[:1] if passages.is_a_disease(each[1])]
+    elif dose := _of_requested_drug(item, passages):
+        return [dose[0].answer(Value.of("valueString", f"{dose[1].value} {dose[1].unit}"))]
+    elif asked and asked <= _DRUG and ({"name", "requested"} & meaning(item.text)):
+        named = _requested(passages)
+    elif asked - _DRUG and any(asked - _DRUG <= each for each in DRUG_CLASSES):
+        drugs = (e for e in passages.mentions(Kind.DRUG) if _status(e[1]) == "active")
+        named = [e for e in drugs if asked - _DRUG <= classes_of(" ".join(e[1].readings))]
+    distinct = list(
+        {mention.readings[-1].casefold(): (p, mention) for p, mention in named}.values()
+    )
+    if distinct and (item.repeats or len(distinct) == 1):
+        return [passage.answer(Value.of("valueString", each.name)) for passage, each in distinct]
+    return _labelled(item, passages)
+
+
+def _status(mention: Mention) -> str | None:
+    decision = decide(mention)
+    is_own = isinstance(decision, Decision) and not mention.context.person
+    return decision.status if isinstance(decision, Decision) and is_own else None
+
+
+def _assessed(passages: Passages) -> list[tuple[Passage, Mention]]:
+    return [
+        (passage, mention)
+        for passage, mention in passages.mentions(Kind.PROBLEM)
+        if not passage.age and passage.sentence.section in (Section.ASSESSMENT, Section.PLAN)
+        if _status(mention) == "active"
+    ]
+
+
+def _requested(passages: Passages) -> list[tuple[Passage, Mention]]:
+    """The drug that the latest note orders, if it orders just one."""
+    ordered = [
+        (passage, mention)
+        for passage, mention in passages.mentions(Kind.DRUG)
+        if not passage.age and getattr(decide(mention), "intent", None) == "order"
+    ]
+    return ordered if len({mention.readings[-1] for _, mention in ordered}) == 1 else []
+
+
+def _of_requested_drug(item: Item, passages: Passages) -> tuple[Passage, Amount] | None:
+    if meaning(item.text) - _DRUG - {"requested"} != {"dose"}:
+        return None
+    return agreed((p, m.dosage.dose) for p, m in _requested(passages) if m.dosage and m.dosage.dose)
+
+
+def _labelled(item: Item, passages: Passages) -> list[Answer]:
+    """From a line such as "Ordering provider: ...", whose label is the whole question."""
+    asked = meaning(item.text)
+    found = [
+        quoting(Value.of("valueString", line[2]), source, line.start(1), line.end())
+        for source in passages.sources
+        for line in _LABELLED.finditer(source.text)
+        if asked and meaning(line[1]) == asked
+    ]
+    return found[:1] if len({each.value for each in found}) == 1 else []

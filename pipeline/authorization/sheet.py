@@ -1,0 +1,103 @@
+"""A filled form as it is kept: what was found, and what reviewers did with it."""
+
+import datetime
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from notecoder.authorization.answers import Answer, Source
+from notecoder.authorization.form import Form, Item, Value, every, is_enabled
+
+FORMAT = 1
+State = Literal["review", "confirmed", "corrected", "given", "missing", "disabled"]
+
+
+class Edit(BaseModel, frozen=True, hide_input_in_errors=True):
+    link_id: str
+    answers: tuple[Answer, ...]
+    reviewer: str
+    time: datetime.datetime
+    is_undone: bool = False
+
+
+class Sheet(BaseModel, frozen=True, hide_input_in_errors=True):
+    format: int = FORMAT
+    form: Form
+    sources: tuple[Source, ...]
+    patient: str | None
+    authored: datetime.datetime
+    #: By linkId.
+    found: dict[str, tuple[Answer, ...]]
+    edits: tuple[Edit, ...] = ()
+    warnings: tuple[str, ...] = ()
+    #: The request's Bundle as JSON, without the response.
+    request: str | None = None
+
+
+class Line(NamedTuple):
+    item: Item
+    #: None for a group or a remark.
+    state: State | None
+    answers: Sequence[Answer] = ()
+    edit: Edit | None = None
+
+
+def answerable(form: Form) -> list[Item]:
+    counts = Counter(item.link_id for item in every(form.items))
+    return [i for i in every(form.items) if i.is_question and counts[i.link_id] == 1]
+
+
+def lines_of(sheet: Sheet) -> list[Line]:
+    """A question that is not enabled has no answer, which may disable others in turn."""
+    texts = {each.note: each.text for each in sheet.sources}
+
+    def stands(edit: Edit) -> bool:
+        quoted = (each for each in edit.answers if each.note is not None)
+        return all(texts.get(e.note or "", "").startswith(e.quote, e.start) for e in quoted)
+
+    edits = {each.link_id: each for each in sheet.edits if not each.is_undone and stands(each)}
+    answers = sheet.found | {link_id: each.answers for link_id, each in edits.items()}
+    offered, lines = answers, list[Line]()
+    for _ in range(len(answers) + 1):
+        values = {
+            i.link_id: [e.value for e in offered.get(i.link_id, ())]
+            for i in every(sheet.form.items)
+        }
+        lines = list(_lines(sheet, sheet.form.items, True, values, answers, edits))
+        standing = {line.item.link_id: tuple(line.answers) for line in lines if line.answers}
+        if standing == offered:
+            break
+        offered = standing
+    return lines
+
+
+def _lines(
+    sheet: Sheet,
+    items: Sequence[Item],
+    is_open: bool,
+    values: dict[str, list[Value]],
+    answers: dict[str, tuple[Answer, ...]],
+    edits: dict[str, Edit],
+) -> Iterator[Line]:
+    for item in items:
+        enabled = is_open and bool(is_enabled(item, values))
+        own, edit = answers.get(item.link_id, ()), edits.get(item.link_id)
+        if not item.is_question:
+            yield Line(item, None)
+        elif not enabled:
+            yield Line(item, "disabled")
+        else:
+            yield Line(item, _state(own, sheet.found.get(item.link_id, ()), edit), own, edit)
+        # What stands below a question stands below its answer.
+        below = enabled and (not item.is_question or bool(own))
+        yield from _lines(sheet, item.items, below, values, answers, edits)
+
+
+def _state(own: Sequence[Answer], found: Sequence[Answer], edit: Edit | None) -> State:
+    if not own:
+        return "missing"
+    if edit:
+        return "confirmed" if own == found else "corrected"
+    return "given" if own[0].note is None else "review"

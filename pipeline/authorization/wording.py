@@ -1,0 +1,90 @@
+"""A question's or an option's words, in a form in which they can be looked for in a note."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from notecoder.finding.abbreviations import expansion_at
+from notecoder.finding.measurements import MEASURED_NAMES
+from notecoder.finding.phrases import Phrases, word_set
+from notecoder.finding.sentences import Sentence, sentence_of
+from notecoder.terminologies.wordlists import WordLists
+from notecoder.terminologies.words import meaning, meaning_of, words_of
+
+LISTS = WordLists(__file__)
+_FRAME = word_set(LISTS.entries("frame")) - {"physical"}
+_SAME = Phrases(LISTS.table("same") | LISTS.table("phrases"))
+_CLASSES = LISTS.table("drug classes")
+DRUG_CLASSES = [meaning(each) for each in _CLASSES.values()]
+Words = frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A run of words, and the sets of words that say the same."""
+
+    first: int
+    last: int
+    senses: tuple[Words, ...]
+
+
+def units_of(sentence: Sentence) -> Iterator[Unit]:
+    place = 0
+    while place < len(sentence.words):
+        phrase = sentence.phrase(place)
+        found = [
+            _SAME.starting(phrase),
+            MEASURED_NAMES.starting(phrase)
+            if len(phrase[0]) > 1 or (len(phrase) > 1 and phrase[1].isdigit())
+            else None,
+        ]
+        named: list[tuple[int, tuple[str, ...]]] = [
+            (length, (name,)) for length, name in filter(None, found)
+        ]
+        named += filter(None, [expansion_at(sentence, place)])
+        pair = phrase[:2]
+        is_pair = meaning_of(pair) != meaning_of(pair[:1]) | meaning_of(pair[1:])
+        length = max([1 + is_pair, *(length for length, _ in named)])
+        own = meaning_of(phrase[:length])
+        others = [meaning(names[0]) for size, names in named if size == length and len(names) == 1]
+        yield Unit(place, place + length, (own, *others))
+        place += length
+
+
+def classes_of(generic: str) -> Words:
+    words = words_of(generic)
+    names = (name for end, name in _CLASSES.items() if any(word.endswith(end) for word in words))
+    return frozenset().union(*map(meaning, names))
+
+
+#: All of these must be said. Each may be said in any of its senses.
+Phrase = tuple[tuple[Words, ...], ...]
+
+
+def phrase_of(text: str, optional: Words = frozenset()) -> Phrase:
+    sentence = sentence_of(text)
+    units = units_of(sentence) if sentence else ()
+    needed = tuple(unit.senses for unit in units if unit.senses[0] - _FRAME)
+    return tuple(each for each in needed if not each[0] <= optional) or needed
+
+
+def alternatives_of(text: str, optional: Words = frozenset()) -> list[Phrase]:
+    """The things that it names with "or" between them."""
+    plain = re.sub(r"\([^()]*\)", " ", text.partition(";")[0])
+    parts = re.split(r",? (?:and/)?or |, ", plain, flags=re.IGNORECASE)
+    return list(filter(None, (phrase_of(part, optional) for part in parts)))
+
+
+def words_in(phrase: Phrase) -> Words:
+    """In all its senses."""
+    return frozenset().union(*(words for senses in phrase for words in senses))
+
+
+def qualifier_of(text: str) -> Words:
+    """What a question adds in brackets."""
+    phrase = phrase_of(" ".join(re.findall(r"\(([^()]{12,})\)", text)))
+    return frozenset(word for senses in phrase for word in senses[-1] if word.isalpha())
+
+
+def has_word_of(text: str, section: str) -> bool:
+    return bool(set(words_of(text)) & word_set(LISTS.entries(section)))

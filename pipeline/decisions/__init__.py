@@ -1,0 +1,1 @@
+"""Reviewers' decisions: how they are kept, and how they change a Bundle."""

@@ -1,0 +1,1 @@
+"""The review page, and what is exported from its decisions."""

@@ -1,0 +1,140 @@
+"""What the review page shows of a filled form, and what a reviewer can do with it."""
+
+import datetime
+import hashlib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from notecoder.authorization.answers import Answer, hint_for, quoting, typed
+from notecoder.authorization.files import FormFiles
+from notecoder.authorization.sheet import Edit, Line, Sheet, answerable, lines_of
+from notecoder.bundles.highlights import pieces_of
+from notecoder.review.desk import ConflictError, NotFoundError, Reviewer
+from notecoder.review.values import EditError
+
+
+class FormRequest(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
+    revision: str
+    reviewer: Reviewer
+    action: Literal["confirm", "clear", "correct", "undo"]
+    key: str = ""
+    value: str = ""
+    #: The place of the quoted note among the form's.
+    note: int = Field(default=0, ge=0)
+    start: int = Field(default=0, ge=0)
+    end: int = Field(default=0, ge=0)
+    adds: bool = False
+
+
+class FormDesk:
+    def __init__(self, out: Path) -> None:
+        self._files = FormFiles(out)
+        if self._files.sheet():
+            # A crash may have come between saving an answer and writing what follows from it.
+            with self._files.locked():
+                self._files.save(self._sheet())
+
+    def title(self) -> str | None:
+        sheet = self._files.sheet()
+        return sheet.form.title if sheet else None
+
+    def view(self) -> dict[str, Any]:
+        sheet = self._sheet()
+        lines, names = lines_of(sheet), [source.note for source in sheet.sources]
+        notes = []
+        for source in sheet.sources:
+            spans = {
+                line.item.link_id: [
+                    (e.start, e.start + len(e.quote)) for e in line.answers if e.note == source.note
+                ]
+                for line in lines
+            }
+            pieces = [each._asdict() for each in pieces_of(source.text, spans)]
+            notes.append({"note": source.note, "date": str(source.date or ""), "pieces": pieces})
+        return {
+            "title": sheet.form.title,
+            "patient": sheet.patient,
+            "revision": _revision(sheet),
+            "warnings": [*sheet.form.warnings, *sheet.warnings],
+            "notes": notes,
+            "items": [_shown(line, names) for line in lines if line.state or line.item.text],
+            "can_undo": any(not each.is_undone for each in sheet.edits),
+        }
+
+    def act(self, request: FormRequest) -> dict[str, Any]:
+        with self._files.locked():
+            sheet = self._sheet()
+            if request.revision != _revision(sheet):
+                raise ConflictError("This form was changed elsewhere. Here it is as it now stands.")
+            self._files.save(sheet.model_copy(update={"edits": _edits(sheet, request)}))
+        return self.view()
+
+    def _sheet(self) -> Sheet:
+        if (sheet := self._files.sheet()) is None:
+            raise NotFoundError("The folder has no filled form.")
+        return sheet
+
+
+def _revision(sheet: Sheet) -> str:
+    return hashlib.sha256(sheet.model_dump_json().encode()).hexdigest()[:16]
+
+
+def _edits(sheet: Sheet, request: FormRequest) -> tuple[Edit, ...]:
+    reviewer = request.reviewer.strip()
+    if request.action == "undo":
+        own = [at for at, e in enumerate(sheet.edits) if e.reviewer == reviewer and not e.is_undone]
+        if not own:
+            raise EditError("You have nothing to undo in this form.")
+        undone = sheet.edits[own[-1]].model_copy(update={"is_undone": True})
+        return (*sheet.edits[: own[-1]], undone, *sheet.edits[own[-1] + 1 :])
+    line = next(
+        (e for e in lines_of(sheet) if e.item.link_id == request.key and e.state != "disabled"),
+        None,
+    )
+    if line is None or line.item not in answerable(sheet.form):
+        raise EditError("That question cannot be answered.")
+    answers = (
+        tuple(line.answers)
+        if request.action == "confirm" or (request.adds and line.item.repeats)
+        else ()
+    )
+    if request.action == "correct":
+        new = _typed(sheet, line, request)
+        answers = (*(each for each in answers if each.value != new.value), new)
+    now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
+    return (*sheet.edits, Edit(link_id=request.key, answers=answers, reviewer=reviewer, time=now))
+
+
+def _typed(sheet: Sheet, line: Line, request: FormRequest) -> Answer:
+    for source in sheet.sources[request.note : request.note + 1]:
+        if source.text[request.start : request.end].strip():
+            return quoting(typed(line.item, request.value), source, request.start, request.end)
+    raise EditError("An answer needs the note's words that say so.")
+
+
+def _shown(line: Line, names: list[str]) -> dict[str, Any]:
+    item, edit = line.item, line.edit
+    labels = ["Yes", "No"] if item.type == "boolean" else [each.label for each in item.options]
+    return {
+        "key": item.link_id,
+        "text": item.text or item.link_id,
+        "state": line.state,
+        "required": item.required,
+        "repeats": item.repeats,
+        "options": labels if item.is_closed or item.type == "boolean" else [],
+        "hint": f" ({hint})" if (hint := hint_for(item)) and not labels else "",
+        "answers": [
+            {
+                "value": each.value.label,
+                "quote": each.quote,
+                "note": names.index(each.note) if each.note else None,
+                "start": each.start,
+                "end": each.start + len(each.quote),
+            }
+            for each in line.answers
+        ],
+        "reason": None if edit else next((each.doubt for each in line.answers if each.doubt), None),
+        "by": edit and {"reviewer": edit.reviewer, "time": edit.time.isoformat()},
+    }
