@@ -8,5 +8,5 @@ autodoc_default_options = {
     "exclude-members": "model_config",
 }
 default_role = "code"
-# The examples' lexers are not all known to Pygments, and some hold placeholders.
-suppress_warnings = ["misc.highlighting_failure"]
+# Examples hold placeholders, and some links lead to files of the checkout. A test checks links.
+suppress_warnings = ["misc.highlighting_failure", "myst.xref_missing"]

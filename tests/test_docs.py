@@ -40,3 +40,14 @@ def test_the_engine_examples_run(coder, home, monkeypatch, capsys):
     assert re.fullmatch(r"quote='.+' code='\d+' status='(present|absent)'", finding)
     assert (best.split()[0], second.split()[0]) == ("diabetes", "gout")
     assert re.fullmatch(r"\['\d+/\d+'\]", pressure)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.+)", target.read_text(), re.M) if anchor else []
+        anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+        assert (path, target.exists(), anchor in anchors or not anchor) == (path, True, True)

@@ -4,17 +4,32 @@ import re
 from collections.abc import Sequence
 
 from notecoder.authorization.answers import Answer, fits
-from notecoder.authorization.by_values import date_for, number_for, text_for, threshold_for
+from notecoder.authorization.by_values import (
+    assessed,
+    date_for,
+    number_for,
+    text_for,
+    threshold_for,
+)
 from notecoder.authorization.form import Form, Item, Value
 from notecoder.authorization.passages import Passage, Passages
 from notecoder.authorization.stances import Asking, Said, agreed, said_of
-from notecoder.authorization.wording import LISTS, Phrase, alternatives_of, has_word_of, phrase_of
+from notecoder.authorization.wording import (
+    LISTS,
+    Phrase,
+    alternatives_of,
+    has_word_of,
+    phrase_of,
+    words_in,
+)
 from notecoder.coding.link_phrases import SITE_WORDS
 from notecoder.finding.phrases import word_set
 from notecoder.finding.sections import Section
 from notecoder.terminologies.words import meaning
 
 _GENERIC = word_set(LISTS.entries("generic options"))
+_NOT = {"not", "no", "lack", "without", "never"}
+_RESULTS = LISTS.table("same result")
 _NORMAL = word_set(LISTS.entries("normal"))
 _AMISS = word_set(LISTS.entries("not normal"))
 _MAIN = (Section.ASSESSMENT, Section.PLAN)
@@ -49,17 +64,20 @@ class RuleReader:
         return [each for each in found if each and fits(item, each.value)]
 
     def _truth(self, question: str) -> Said | None:
-        if has_word_of(question, "turns a question around"):
+        if has_word_of(question, "turns a question around") or ";" in question:
             return None
         if compared := threshold_for(question, self._passages):
             return Said(*compared)
         asking = Asking.of(question, plans_count=False)
         if normal := self._called_normal(question):
             return Said(normal, False)
-        verdicts = [
-            agreed(said_of(phrase, asking, self._passages))
+        saids = [
+            list(said_of(phrase, asking, self._passages))
             for phrase in alternatives_of(question, self._taken_as_read)
         ]
+        if asking.of_ever:
+            saids = [[e for e in said if e.is_so and e.passage.mentions] or said for said in saids]
+        verdicts = list(map(agreed, saids))
         affirmed = next((each for each in verdicts if each and each[1]), None)
         # "A or B" is denied only if both are.
         verdict = affirmed or (verdicts[0] if verdicts and all(verdicts) else None)
@@ -70,7 +88,9 @@ class RuleReader:
         phrase = phrase_of(question, self._taken_as_read)
         subject = tuple(senses for senses in phrase if not senses[0] <= _AMISS)
         hits = self._passages.hits(subject) if subject != phrase else ()
-        found = agreed((hit.passage, _nearest_generic(hit.passage, hit.places)) for hit in hits)
+        places = words_in(phrase) | meaning(question) | self._taken_as_read
+        here = (hit for hit in hits if hit.passage.places.keys() & SITE_WORDS <= places)
+        found = agreed((hit.passage, _nearest_generic(hit.passage, hit.places)) for hit in here)
         return found[0] if found and found[1] == "normal" else None
 
     def _options(self, item: Item) -> list[Answer]:
@@ -82,13 +102,24 @@ class RuleReader:
                 beside = self._supported(
                     item, [labels[name] for name in pair if name not in _PAIRS[0]]
                 )
-                if not beside and said and (not said.is_so or "positive" not in pair):
+                if not beside and said and "positive" not in pair:
                     return [said.passage.answer(labels[names[0]])]
                 return _single(beside)
+        if {"left", "right"} <= labels.keys() and has_word_of(item.text, "asks for a side"):
+            return _single(self._sides(labels))
         supported = self._supported(item, item.options)
         if item.repeats:
             return [passages[0].answer(option) for option, passages in supported.items()]
         return _single(supported)
+
+    def _sides(self, labels: dict[str, Value]) -> dict[Value, list[Passage]]:
+        """Those of the problems that the latest note assesses."""
+        options = {_RESULTS.get(label, label): option for label, option in labels.items()}
+        found: dict[Value, list[Passage]] = {}
+        for passage, mention in assessed(self._passages):
+            for side in meaning(mention.name) & options.keys():
+                found.setdefault(options[side], []).append(passage)
+        return found
 
     def _supported(self, item: Item, options: Sequence[Value]) -> dict[Value, list[Passage]]:
         asking = Asking.of(item.text, plans_count=True)
@@ -106,7 +137,8 @@ class RuleReader:
                 continue
             passages = [
                 passage
-                for phrase in alternatives_of(option.label)
+                for name in (option.label, *re.findall(r"\(([a-z][\w -]+)\)$", option.label))
+                for phrase in alternatives_of(name)
                 for passage in self._affirming(phrase, subjects, asking, are_results)
             ]
             if passages:
@@ -134,7 +166,8 @@ class RuleReader:
             for subject in subjects
             for hit in self._passages.hits(subject)
             if not any(each.person for each in hit.contexts)
-            and {_nearest_generic(hit.passage, hit.places)} == words
+            and {_nearest_generic(hit.passage, hit.places)}
+            == {_RESULTS.get(word, word) for word in words}
         ]
 
 
@@ -156,7 +189,10 @@ def _nearest_generic(passage: Passage, places: Sequence[int]) -> str | None:
 
 def _generic_at(passage: Passage, place: int) -> str | None:
     word = passage.sentence.norm(place)
-    return "normal" if word in _NORMAL else word if word in _GENERIC else None
+    if set(passage.sentence.norms[max(0, place - 3) : place]) & _NOT:
+        return "not"
+    word = "normal" if word in _NORMAL else _RESULTS.get(word, word)
+    return word if word in _GENERIC else None
 
 
 def _single(supported: dict[Value, list[Passage]]) -> list[Answer]:

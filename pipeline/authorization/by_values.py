@@ -31,6 +31,8 @@ from notecoder.terminologies.words import meaning
 _DATE = re.compile(
     r"\b(?:\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})\b"
 )
+_DATED = re.compile(r"(?:[\s:,(-]|\b(?:was|done|performed|obtained|on|from|dated)\b){0,12}")
+_BORN = re.compile(r"\b(?:dob|date of birth|birth ?date)\b", re.IGNORECASE)
 _SCALE = re.compile(r"\b[01] ?(?:-|–|to) ?(\d+)\b")
 _COMPARISONS = {
     r"greater than or equal to|at or above|at least|>=|≥": operator.ge,
@@ -39,6 +41,7 @@ _COMPARISONS = {
     r"less than|lower than|below|under|<": operator.lt,
 }
 _LABELLED = re.compile(r"^[ \t]*([^\W\d][^:\r\n]{1,50}):[ \t]*([^\r\n]*\S)", re.MULTILINE)
+_OF_PRESSURE = ("systolic", "diastolic")
 _DRUG = meaning("drug medication")
 _STATED = Asking(of_relatives=False, of_plans=True, of_now=False)
 
@@ -65,6 +68,11 @@ def threshold_for(question: str, passages: Passages) -> tuple[Passage, bool] | N
 
 
 def _amount_for(question: str, passages: Passages) -> tuple[Passage, Amount] | None:
+    if part := next(
+        (n for n, name in enumerate(_OF_PRESSURE, 1) if {name, "pressure"} <= meaning(question)), 0
+    ):
+        pressures = (e for e in passages.mentions(Kind.VITAL_SIGN) if len(e[1].values) == 2)
+        return agreed((p, m.values[part - 1]) for p, m in pressures if _status(m) == "final")
     scale, qualifier = _SCALE.search(question), qualifier_of(question)
     found = [
         (hit.passage, amount)
@@ -88,22 +96,31 @@ def _measured(hit: Hit, phrase: Phrase) -> Iterator[Amount]:
     if (mention := hit.passage.mention_at(last)) and len(mention.values) == 1:
         # "Hemoglobin" must not take the number of hemoglobin A1c.
         asked = words_in(phrase)
-        if meaning(mention.readings[0]) <= asked or meaning(mention.name) <= asked:
+        is_its = meaning(mention.readings[0]) <= asked or meaning(mention.name) <= asked
+        # After "1.1 in 2023", another number is likely a later result.
+        later = sentence.norms[sentence.place_after(mention.span[1]) + 2 :] if mention.when else []
+        if is_its and not any(word[0].isdigit() for word in later):
             yield mention.values[0]
-    elif mention is None or mention.kind is Kind.TEST:
+    elif mention is None:
         for reading in read_values(sentence.note, sentence.words[last].end, sentence.end, False):
             yield from reading.amounts if reading.doubt is None else ()
 
 
 def date_for(item: Item, passages: Passages) -> Answer | None:
-    """The one date in a sentence that names the thing, or else the date right after its name."""
-    found = []
+    """The date right after the thing's name, or the one that heads its line, as in "Labs DATE:"."""
+    found, asking = [], Asking.of(item.text, plans_count=False)
     for phrase in alternatives_of(item.text):
-        for hit in filter(_STATED.stance, passages.hits(phrase)):
+        for hit in filter(asking.stance, passages.hits(phrase)):
             sentence = hit.passage.sentence
-            end = sentence.words[max(hit.places)].end
-            dates = list(_DATE.finditer(sentence.note, sentence.start, sentence.end))
-            dates = [each for each in dates if 0 <= each.start() - end <= 4] or dates
+            note, end = sentence.note, sentence.words[max(hit.places)].end
+            if "birth" in words_in(phrase) and not _BORN.search(note, sentence.start, end):
+                continue
+            dates = [
+                each
+                for each in _DATE.finditer(note, sentence.start, sentence.end)
+                if (_DATED.fullmatch(note, end, max(end, each.start())) and each.start() >= end)
+                or (each.end() < end and note.startswith(":", each.end()))
+            ]
             if len(dates) == 1:
                 try:
                     day = day_of_cell(dates[0][0], partial(_order_in, passages))
@@ -126,7 +143,7 @@ def text_for(item: Item, passages: Passages) -> list[Answer]:
     if asked and asked - _DRUG == meaning("allergy"):
         named = [e for e in passages.mentions(Kind.ALLERGY) if _status(e[1]) == "active"]
     elif not asked and "diagnosis" in meaning(item.text):
-        named = [each for each in _assessed(passages)[:1] if passages.is_a_disease(each[1])]
+        named = [each for each in assessed(passages)[:1] if passages.is_a_disease(each[1])]
     elif dose := _of_requested_drug(item, passages):
         return [dose[0].answer(Value.of("valueString", f"{dose[1].value} {dose[1].unit}"))]
     elif asked and asked <= _DRUG and ({"name", "requested"} & meaning(item.text)):
@@ -148,7 +165,7 @@ def _status(mention: Mention) -> str | None:
     return decision.status if isinstance(decision, Decision) and is_own else None
 
 
-def _assessed(passages: Passages) -> list[tuple[Passage, Mention]]:
+def assessed(passages: Passages) -> list[tuple[Passage, Mention]]:
     return [
         (passage, mention)
         for passage, mention in passages.mentions(Kind.PROBLEM)

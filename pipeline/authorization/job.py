@@ -15,7 +15,7 @@ from notecoder.authorization.filling import Answers, fill, given_answers
 from notecoder.authorization.form import Form
 from notecoder.authorization.pas import request_of
 from notecoder.authorization.questionnaire import read_form
-from notecoder.authorization.sheet import Sheet, lines_of
+from notecoder.authorization.sheet import Sheet, lines_of, with_edits_of
 from notecoder.batches.batch import Outcome, batch_of
 from notecoder.batches.options import Coding, Options
 from notecoder.batches.plain import code_in_a_loop
@@ -56,7 +56,6 @@ def fill_form(
         raise NotecoderError(f"{request_file}: {error}") from None
     with batch_of(paths, out, options) as batch:
         patient = _only_patient(batch.patients(), batch.report.notes_seen)
-        _check_folder(files.sheet(), form, patient, out)
         coding = code_in_a_loop(batch)
         notes = [_coded_source(OutputFolder(out), record) for record in batch.records()]
     if not notes:
@@ -73,8 +72,10 @@ def fill_form(
             patient=patient,
             authored=now,
             found=found,
-            edits=earlier.edits if earlier else (),
         )
+        if earlier and earlier.edits:
+            _check_folder(earlier, sheet, out)
+            sheet = with_edits_of(earlier, sheet)
         sheet, lacking = _with_request(sheet, request, notes, catalog)
         files.save(sheet)
     return Filled(sheet, files, coding, lacking)
@@ -88,8 +89,10 @@ def _only_patient(patients: Sequence[str], notes: int) -> str | None:
     return patients[0] if patients else None
 
 
-def _check_folder(earlier: Sheet | None, form: Form, patient: str | None, out: Path) -> None:
-    if earlier and earlier.edits and (earlier.form.items, earlier.patient) != (form.items, patient):
+def _check_folder(earlier: Sheet, sheet: Sheet, out: Path) -> None:
+    shared = {each.note for each in earlier.sources} & {each.note for each in sheet.sources}
+    is_one_patient = earlier.patient == sheet.patient and (sheet.patient or shared)
+    if earlier.form.items != sheet.form.items or not is_one_patient:
         raise NotecoderError(
             f"{out}: has reviewed answers for another form or patient. Use another folder."
         )
@@ -128,4 +131,6 @@ def _with_request(
         return sheet, diagnoses.lacking
     documents = [each.resources[each.source.url] for each in notes if details.attach_notes]
     bundle = simplejson.dumps(request_of(details, diagnoses.found, documents, sheet.authored))
-    return sheet.model_copy(update={"request": bundle, "warnings": tuple(diagnoses.warnings)}), []
+    return sheet.model_copy(
+        update={"request": bundle, "warnings": (*sheet.warnings, *diagnoses.warnings)}
+    ), []

@@ -8,6 +8,7 @@ from functools import cached_property
 from notecoder.authorization.answers import Answer, Source, quoting
 from notecoder.authorization.form import Value
 from notecoder.authorization.wording import Phrase, Words, classes_of, units_of
+from notecoder.coding.link_phrases import SIDE_WORDS
 from notecoder.finding.context import Context
 from notecoder.finding.finder import find_mentions
 from notecoder.finding.lexicon import Lexicon
@@ -72,6 +73,20 @@ class Hit:
         return [self.passage.context_at(place) for place in self.places]
 
 
+def _is_attached(sentence: Sentence, word: str, place: int, places: Sequence[int]) -> bool:
+    """A number or a side must stand beside its noun: "type 2 for 1 year" is not type 1."""
+    if len(places) == 1 or places.count(place) > 1 or not (word.isdigit() or word in SIDE_WORDS):
+        return True
+    reach = 1 if word.isdigit() else 3
+    return any(
+        0 < abs(other - place) <= reach
+        and not any(
+            "," in sentence.gap(at + 1) for at in range(min(other, place), max(other, place))
+        )
+        for other in places
+    )
+
+
 class Passages:
     def __init__(self, sources: Sequence[Source], lexicon: Lexicon) -> None:
         dates = sorted({each.date for each in sources if each.date}, reverse=True)
@@ -98,8 +113,13 @@ class Passages:
                 near = [
                     min(passage.places[word], key=lambda at: abs(at - anchor)) for word in others
                 ]
-                if all(abs(place - anchor) <= _REACH for place in near):
-                    yield Hit(passage, (*near, anchor))
+                places = (*near, anchor)
+                is_near = all(abs(place - anchor) <= _REACH for place in near)
+                if is_near and all(
+                    _is_attached(passage.sentence, word, at, places)
+                    for word, at in zip((*others, head), places, strict=True)
+                ):
+                    yield Hit(passage, places)
 
     def is_a_disease(self, mention: Mention) -> bool:
         """As against a symptom."""

@@ -49,15 +49,38 @@ def answerable(form: Form) -> list[Item]:
     return [i for i in every(form.items) if i.is_question and counts[i.link_id] == 1]
 
 
-def lines_of(sheet: Sheet) -> list[Line]:
-    """A question that is not enabled has no answer, which may disable others in turn."""
+def with_edits_of(earlier: Sheet, sheet: Sheet) -> Sheet:
+    """A reviewer's answer holds while its quote stands, and the same was found for its question."""
     texts = {each.note: each.text for each in sheet.sources}
 
-    def stands(edit: Edit) -> bool:
-        quoted = (each for each in edit.answers if each.note is not None)
-        return all(texts.get(e.note or "", "").startswith(e.quote, e.start) for e in quoted)
+    def moved(answer: Answer) -> Answer | None:
+        text = texts.get(answer.note or "", "")
+        if answer.note is None or text.startswith(answer.quote, answer.start):
+            return answer
+        start = {"start": text.find(answer.quote)}
+        return answer.model_copy(update=start) if text.count(answer.quote) == 1 else None
 
-    edits = {each.link_id: each for each in sheet.edits if not each.is_undone and stands(each)}
+    edits, lapsed = [], set()
+    for edit in reversed(earlier.edits):
+        answers = tuple(filter(None, map(moved, edit.answers)))
+        before, now = (_values(each.found.get(edit.link_id, ())) for each in (earlier, sheet))
+        if not edit.is_undone and (before != now or len(answers) < len(edit.answers)):
+            lapsed.add(edit.link_id)
+        change = {"is_undone": True} if edit.link_id in lapsed else {"answers": answers}
+        edits.append(edit.model_copy(update=change))
+    warning = f"What the reviewers saw has changed, so check again: {', '.join(sorted(lapsed))}."
+    return sheet.model_copy(
+        update={"edits": tuple(edits[::-1]), "warnings": (warning,) * bool(lapsed)}
+    )
+
+
+def _values(answers: Sequence[Answer]) -> list[Value]:
+    return [each.value for each in answers]
+
+
+def lines_of(sheet: Sheet) -> list[Line]:
+    """A question that is not enabled has no answer, which may disable others in turn."""
+    edits = {each.link_id: each for each in sheet.edits if not each.is_undone}
     answers = sheet.found | {link_id: each.answers for link_id, each in edits.items()}
     offered, lines = answers, list[Line]()
     for _ in range(len(answers) + 1):
@@ -99,5 +122,5 @@ def _state(own: Sequence[Answer], found: Sequence[Answer], edit: Edit | None) ->
     if not own:
         return "missing"
     if edit:
-        return "confirmed" if own == found else "corrected"
+        return "confirmed" if _values(own) == _values(found) else "corrected"
     return "given" if own[0].note is None else "review"

@@ -5,16 +5,21 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from notecoder.authorization.passages import Hit, Passage, Passages
-from notecoder.authorization.wording import Phrase, has_word_of, words_in
+from notecoder.authorization.wording import LISTS, Phrase, has_word_of, words_in
+from notecoder.coding.link_phrases import SIDE_WORDS, SITE_WORDS
 from notecoder.finding.context import Action, Certainty, Time
 from notecoder.finding.mention import Kind
+from notecoder.finding.phrases import word_set
 from notecoder.finding.sections import Section
+from notecoder.finding.word_classes import PROBLEM_HEADS
 from notecoder.terminologies.words import meaning
 
 T = TypeVar("T")
 _PLANNED = (Action.ORDER, Action.RECOMMEND)
 _NOT_DONE = (Action.DISCUSS, Action.DECLINE)
 _WHEN = ("at", "with", "when", "while", "during")
+_SOME_OF = word_set(LISTS.entries("denies only some"))
+_ALLERGY = meaning("allergy allergic")
 _FAMILY = meaning("family")
 
 
@@ -30,6 +35,10 @@ class Asking:
     of_relatives: bool
     of_plans: bool
     of_now: bool
+    #: As in "previous fracture", which today's is not.
+    of_earlier: bool = False
+    #: As in "ever used", which "not taking" does not deny.
+    of_ever: bool = False
 
     @classmethod
     def of(cls, text: str, plans_count: bool) -> "Asking":
@@ -37,21 +46,29 @@ class Asking:
         return cls(
             has_word_of(text, "asks of relatives"),
             has_word_of(text, "asks what is planned") or (plans_count and not is_past),
-            bool({"current", "currently", "experiencing"} & meaning(text)),
+            has_word_of(text, "asks of now") and not has_word_of(text, "asks what was ever so"),
+            has_word_of(text, "asks of an earlier time"),
+            has_word_of(text, "asks what was ever so"),
         )
 
     def stance(self, hit: Hit) -> bool | None:
         contexts, section = hit.contexts, hit.passage.sentence.section
-        if any(bool(each.person) != self.of_relatives for each in contexts):
+        is_of_family = hit.passage.says(_FAMILY | {"history"})
+        if any(bool(each.person or is_of_family) != self.of_relatives for each in contexts):
             return None
         certainties = {each.certainty for each in contexts}
         if certainties & {Certainty.UNCERTAIN, Certainty.HYPOTHETICAL}:
             return None
-        if Certainty.NEGATED in certainties:
-            return False
+        mention, sentence = hit.passage.mention_at(hit.places[-1]), hit.passage.sentence
+        if Certainty.NEGATED in certainties or sentence.norm(min(hit.places) - 1) == "non":
+            is_of_a_drug = mention is not None and mention.kind is Kind.DRUG
+            return (
+                None if self.of_ever and is_of_a_drug and "never" not in sentence.norms else False
+            )
         actions = {each.action for each in contexts}
-        mention = hit.passage.mention_at(hit.places[-1])
         is_a_problem = mention is not None and mention.kind is Kind.PROBLEM
+        if is_a_problem and self.of_earlier and contexts[-1].time is Time.CURRENT:
+            return None
         is_planned = actions & set(_PLANNED) or (
             section is Section.PLAN and Action.CONTINUE not in actions
         )
@@ -65,27 +82,41 @@ def said_of(phrase: Phrase, asking: Asking, passages: Passages) -> Iterator[Said
     if asking.of_relatives:
         phrase = tuple(senses for senses in phrase if senses[0] != _FAMILY)
     for hit in passages.hits(phrase):
-        if (stance := asking.stance(hit)) is not None and (stance or _denies_all_of(hit, phrase)):
+        stance = asking.stance(hit)
+        if stance is not None and (_is_the_thing if stance else _denies_all_of)(hit, phrase):
             yield Said(hit.passage, stance)
     if not asking.of_relatives:
         yield from _denied_broadly(phrase, passages)
 
 
-def _denies_all_of(hit: Hit, phrase: Phrase) -> bool:
-    """To deny calf pain, or pain at rest, is not to deny pain."""
-    mention = hit.passage.mention_at(hit.places[-1])
-    sentence = hit.passage.sentence
-    after = sentence.run(max(hit.places), (mention.last if mention else 0) - max(hit.places) + 1)[
-        1:
-    ]
-    if set(after) & set(_WHEN):
+def _is_the_thing(hit: Hit, phrase: Phrase) -> bool:
+    """An allergen is not a drug that is taken, and pulmonary hypertension is not hypertension."""
+    mention, asked = hit.passage.mention_at(hit.places[-1]), words_in(phrase)
+    if mention is None:
+        return True
+    if mention.kind is Kind.ALLERGY:
+        return bool(asked & _ALLERGY)
+    name = meaning(mention.name)
+    if asked & SIDE_WORDS and (name - asked) & SIDE_WORDS:
         return False
-    asked = words_in(phrase)
     return (
-        mention is None
-        or not mention.site
-        or meaning(mention.site) <= asked | meaning("left right")
+        mention.kind is not Kind.PROBLEM
+        or bool(name & PROBLEM_HEADS)
+        or not (name - asked) & SITE_WORDS
+        or not name >= asked
     )
+
+
+def _denies_all_of(hit: Hit, phrase: Phrase) -> bool:
+    """To deny calf pain, pain at rest or new pain is not to deny pain, nor one drug its class."""
+    sentence, first, last = hit.passage.sentence, min(hit.places), max(hit.places)
+    mention, asked = hit.passage.mention_at(hit.places[-1]), words_in(phrase)
+    before = sentence.norms[max(0, (mention.first if mention else first) - 2) : first]
+    if (set(before) & _SOME_OF) - asked or set(sentence.run(last, 2)[1:]) & set(_WHEN):
+        return False
+    harmless = asked | meaning("left right acute obvious significant any")
+    names = (mention.name, *mention.readings) if mention else ()
+    return not names or any(meaning(name) <= harmless for name in names)
 
 
 def _denied_broadly(phrase: Phrase, passages: Passages) -> Iterator[Said]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from notecoder.coding.link_phrases import SITE_WORDS
 from notecoder.finding.abbreviations import expansion_at
 from notecoder.finding.measurements import MEASURED_NAMES
 from notecoder.finding.phrases import Phrases, word_set
@@ -71,8 +72,19 @@ def phrase_of(text: str, optional: Words = frozenset()) -> Phrase:
 def alternatives_of(text: str, optional: Words = frozenset()) -> list[Phrase]:
     """The things that it names with "or" between them."""
     plain = re.sub(r"\([^()]*\)", " ", text.partition(";")[0])
-    parts = re.split(r",? (?:and/)?or |, ", plain, flags=re.IGNORECASE)
-    return list(filter(None, (phrase_of(part, optional) for part in parts)))
+    is_a_list = re.search(r"\bor\b", plain, re.IGNORECASE)
+    parts = re.split(r",? (?:and/)?or |, ", plain, flags=re.IGNORECASE) if is_a_list else [plain]
+    phrases = list(filter(None, (phrase_of(part, optional) for part in parts)))
+    if len(phrases) < 2 or len(phrases[-1]) < 2:
+        return phrases
+    # In "bowel or bladder dysfunction", the last word goes with both.
+    is_shared = not phrases[-1][-1][0] <= SITE_WORDS
+    return [
+        (*each, phrases[-1][-1])
+        if is_shared and len(each) == 1 and each[0][0] <= SITE_WORDS
+        else each
+        for each in phrases
+    ]
 
 
 def words_in(phrase: Phrase) -> Words:

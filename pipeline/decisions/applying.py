@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import simplejson
 
-from notecoder.bundles.assemble import entry_of, identified, with_evidence
+from notecoder.bundles.assemble import entry_of, for_review, identified, with_evidence
 from notecoder.bundles.references import repointed
 from notecoder.coding.named_codes import hl7_coding
 from notecoder.decisions.ledger import DOCUMENT, Decision, Event
@@ -14,7 +14,7 @@ from notecoder.profiles.grammar import Json
 
 
 def reviewed_bundle(coded: Coded, items: Sequence[Item]) -> bytes:
-    if not any(item.decision for item in items):
+    if not any(item.decision or item.fact != item.coded for item in items):
         return coded.content
     of_facts, document = {fact.reference for fact in coded.facts}, coded.urls[DOCUMENT]
     *frame, provenance = (
@@ -36,7 +36,8 @@ def reviewed_bundle(coded: Coded, items: Sequence[Item]) -> bytes:
 
 def resource_of(item: Item, coded: Coded) -> Json:
     if item.decision is None:
-        return coded.resources[item.fact.reference]
+        resource = coded.resources[item.fact.reference]
+        return for_review(resource) if item.fact.needs_review else resource
     if item.coded and claim_of(item.coded) == claim_of(item.fact):
         resource = coded.resources[item.coded.reference]
     else:

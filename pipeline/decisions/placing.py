@@ -3,6 +3,7 @@
 import base64
 import datetime
 import hashlib
+import re
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from notecoder.decisions.ledger import DOCUMENT, ENCOUNTER, PATIENT, Decision, E
 from notecoder.profiles.grammar import Json
 
 _CONTEXT = 200
+_OUTDATED = "a reviewer decided this before the note changed"
 
 
 class Coded:
@@ -85,7 +87,7 @@ def placed(coded: Coded, ledger: Ledger) -> tuple[list[Item], list[Decision]]:
         is_changed = is_amended and decision.coded and claim_of(match) != claim_of(decision.coded)
         is_misdated = decision.date != coded.date and claim_of(match) != claim_of(decision.fact)
         if start is None or is_changed or (is_misdated and decision.action != "rejected"):
-            outdated += [decision] * (decision.action != "rejected")
+            outdated += [decision]
             continue
         if match:
             free.remove(match)
@@ -93,19 +95,31 @@ def placed(coded: Coded, ledger: Ledger) -> tuple[list[Item], list[Decision]]:
             Item(decision.key, _moved(decision, start, match, coded), match, decision, event)
         )
     taken = {item.key for item in items}
-    items += [Item(f.reference + "+" * (f.reference in taken), f, f) for f in free]
+    for fact in free:
+        # What a reviewer corrected or rejected must not come back unseen.
+        doubt = {"needs_review": True, "review_reasons": (*fact.review_reasons, _OUTDATED)}
+        shown = fact.model_copy(update=doubt) if any(_is_like(fact, d) for d in outdated) else fact
+        items.append(Item(fact.reference + "+" * (fact.reference in taken), shown, fact))
+    outdated = [d for d in outdated if not d.coded or any(_is_like(fact, d) for fact in free)]
     return sorted(items, key=lambda item: (item.fact.start, item.fact.end, item.key)), outdated
+
+
+def _is_like(fact: Fact, decision: Decision) -> bool:
+    own = decision.coded or decision.fact
+    is_named_alike = fact.text.casefold() == own.text.casefold()
+    return fact.resource_type == own.resource_type and (
+        is_named_alike or fact.code == own.code is not None
+    )
 
 
 def _start_of(decision: Decision, coded: Coded) -> int | None:
     if decision.text_digest == coded.text_digest:
         return decision.fact.start
     line, text = decision.before + decision.fact.quote + decision.after, coded.text or ""
-    if text.count(line) != 1:
-        return None
-    start = text.index(line) + len(decision.before)
-    around = coded.around(start, start + len(decision.fact.quote))
-    return start if around == {"before": decision.before, "after": decision.after} else None
+    starts = (each.start() + len(decision.before) for each in re.finditer(re.escape(line), text))
+    around = {"before": decision.before, "after": decision.after}
+    fitting = [at for at in starts if coded.around(at, at + len(decision.fact.quote)) == around]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _match(decision: Decision, start: int, free: Sequence[Fact]) -> Fact | None:
@@ -117,12 +131,13 @@ def _match(decision: Decision, start: int, free: Sequence[Fact]) -> Fact | None:
         return any(first < end and start < last for first, last in spans)
 
     alike = [f for f in free if f.resource_type == own.resource_type and is_over(f)]
+    if decision.coded is None:
+        return next((each for each in alike if claim_of(each) == claim_of(own)), None)
     # Two facts can share words, so another code counts only under the very same name.
     fitting = [
         each
         for each in alike
-        if (each.code and each.code in (own.code, decision.fact.code))
-        or (decision.coded and each.text == own.text)
+        if (each.code and each.code in (own.code, decision.fact.code)) or each.text == own.text
     ]
     return max(
         fitting, key=lambda f: (claim_of(f) == claim_of(own), f.start == start), default=None

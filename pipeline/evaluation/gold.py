@@ -48,7 +48,9 @@ def read_gold(path: Path, notes: Path | None) -> list[LabelledNote]:
         if others:
             raise _LabelError(f"{file.place} has the same id as {others[0].place}: rename one")
         try:
-            return checked_note(note_id, documents.text_of(file.read(documents.MAX_BYTES))).text
+            return checked_note(
+                note_id, documents.text_of(file.read(documents.MAX_BYTES), documents.PLAIN)
+            ).text
         except NotecoderError as error:
             raise _LabelError(f"the note '{note_id}': {error}") from None
 

@@ -14,14 +14,18 @@ from notecoder.coding.diagnosis_codes import DiagnosisCodes
 from notecoder.coding.evidence import Visit, concept_path, evidence_for
 from notecoder.coding.facts import Fact
 from notecoder.coding.fill import Draft, without_gaps
+from notecoder.coding.link_phrases import SIDE_WORDS
 from notecoder.coding.named_codes import NamedCodes
 from notecoder.coding.whole_note import FORMS
 from notecoder.decisions.ledger import DOCUMENT, ENCOUNTER, PATIENT
 from notecoder.decisions.placing import Coded
 from notecoder.finding.context import Context
 from notecoder.finding.cues import RELATIVES
+from notecoder.finding.dates import read_when
+from notecoder.finding.look_back import context_of
 from notecoder.finding.measurements import VITAL_SIGN_UNITS
 from notecoder.finding.mention import Kind, Mention
+from notecoder.finding.scopes import Scopes
 from notecoder.finding.sentences import sentence_of, split_sentences
 from notecoder.profiles.compiler import compile_resource
 from notecoder.profiles.grammar import Json
@@ -29,7 +33,7 @@ from notecoder.profiles.narrow import narrow, only_value
 from notecoder.review.terms import IN_VALUE, Terms
 from notecoder.review.values import EditError, give_value
 from notecoder.terminologies.systems import SNOMED
-from notecoder.terminologies.words import words_of
+from notecoder.terminologies.words import meaning, words_of
 
 #: What a fact's value is called, for the types that have one.
 VALUES = {
@@ -193,7 +197,8 @@ class Editor:
             compile_resource(kind), evidence_for(mention, decision, visit, self._codes)
         )
         resource = without_gaps(only_value(outline.start, coding))
-        draft = Draft(mention, decision, resource, coding, frozenset(), 1.0, [], None)
+        sides = meaning(fact.text) & SIDE_WORDS
+        draft = Draft(mention, decision, resource, coding, sides, 1.0, [], None)
         self._diagnoses.add_to([draft])
         concept_of(resource)["text"] = fact.text
         fact = fact.model_copy(update={"intent": decision.intent})
@@ -236,4 +241,16 @@ def _mention(coded: Coded, fact: Fact, coding: dict[str, str] | None, path: str)
         kind = Kind.SMOKING
     elif kind is Kind.TEST and reading in VITAL_SIGN_UNITS:
         kind = Kind.VITAL_SIGN
-    return Mention(kind, sentence, first, last, (reading,))
+    end = sentence.words[last - 1].end if sentence.note is not coded.text else fact.end
+    return Mention(
+        kind,
+        sentence,
+        first,
+        last,
+        (reading,),
+        # Its own date or tense keeps it from being filed under this visit.
+        context=Context(
+            time=context_of(Scopes(sentence, set(range(first, last))), first, last).time
+        ),
+        when=read_when(sentence.note, end, sentence.end, coded.date),
+    )

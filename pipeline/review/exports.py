@@ -60,7 +60,7 @@ def export(out: Path, into: Path) -> Exported:
 
 
 def _label(item: Item) -> dict[str, Any]:
-    """A fact that nobody looked at is optional: it counts neither for nor against a model."""
+    """A fact that nobody looked at is optional: a model that lacks it has missed nothing."""
     fact = item.fact
     return {
         "resource_type": fact.resource_type,

@@ -95,6 +95,8 @@ def _edits(sheet: Sheet, request: FormRequest) -> tuple[Edit, ...]:
     )
     if line is None or line.item not in answerable(sheet.form):
         raise EditError("That question cannot be answered.")
+    if request.action != "correct" and not line.answers:
+        raise EditError("That question has no answer.")
     answers = (
         tuple(line.answers)
         if request.action == "confirm" or (request.adds and line.item.repeats)

@@ -22,6 +22,8 @@ class EditError(NotecoderError):
 def give_value(mention: Mention, value: str, catalog: Catalog) -> None:
     if mention.kind is Kind.DRUG:
         mention.dosage = _dosage(mention.name, value)
+    elif mention.kind is Kind.TEST and re.fullmatch(r"\d\++|\d+:\d+", value):
+        mention.outcome = value  # a grade or a titre
     elif mention.kind in (Kind.TEST, Kind.VITAL_SIGN) and (found := _QUANTITY.fullmatch(value)):
         mention.values = _amounts(found, mention.readings[0], catalog)
     elif mention.kind is Kind.VITAL_SIGN:

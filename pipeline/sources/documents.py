@@ -16,8 +16,9 @@ from notecoder.sources.xml_trees import tree_of
 from notecoder.terminologies.text import NotTextError, decoded
 
 MAX_BYTES = 64 << 20
+PLAIN = "text/plain"
 #: The media types that are read, the plainest first.
-MEDIA_TYPES = ("text/plain", "html", "xml", "rtf", "wordprocessingml", "pdf")
+MEDIA_TYPES = (PLAIN, "html", "xml", "rtf", "wordprocessingml", "pdf")
 _PROLOGUE = r"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+)*+"
 _HTML = re.compile(rf"{_PROLOGUE}<(?:!doctype html|html|head|body|div|p)[\s>]", re.I | re.S)
 _CDA = re.compile(rf"{_PROLOGUE}<(?:\w+:)?ClinicalDocument[\s>]", re.S)
@@ -43,7 +44,8 @@ def plain(text: str, media_type: str = "") -> str:
         return _text_of_rtf(text)
     if is_cda(text):
         return narrative_of(tree_of(text))
-    if "html" in media_type or _HTML.match(text):
+    # A plain note may well start with a tag, and its offsets must stay those of its file.
+    if "html" in media_type or (_HTML.match(text) and not media_type.startswith(PLAIN)):
         return text_of_html(text)
     return text
 

@@ -65,7 +65,7 @@ class Reader:
             return [filled(file.place, partial(fill_from_cda, text=text, stem=file.stem))]
         if file.suffix in _XML:
             raise NoNotesError("XML, but not a C-CDA document")
-        text = documents.text_of(content, "text/html" if "htm" in file.suffix else "")
+        text = documents.text_of(content, "text/html" if "htm" in file.suffix else documents.PLAIN)
         return [Found(place=file.place, id=file.stem, text=text)]
 
     def _records(

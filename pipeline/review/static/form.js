@@ -24,7 +24,11 @@ async function answer(action, more = {}) {
   try {
     form = await call("answer", { revision: form.revision, reviewer: reviewer(), key, action, ...more });
   } catch (error) {
-    if (error.status === 409) await showForm();
+    if (error.status === 409) {
+      document.getElementById("dialog").close();
+      await showForm();
+      say(error.message, true);
+    }
     throw error;
   }
   const at = questions().indexOf(chosen());
@@ -36,7 +40,7 @@ async function answer(action, more = {}) {
 function askAnswer(item) {
   const holders = [...document.querySelectorAll(".note-text")];
   const selected = holders.map((holder, note) => ({ note, ...selectionIn(holder) })).find((each) => each.quote);
-  const value = item.options.length ? choices(item.options) : el("input", { value: item.answers[0]?.value ?? "", autocomplete: "off" });
+  const value = item.options.length ? choices(item.options, item.answers[0]?.value) : el("input", { value: item.answers[0]?.value ?? "", autocomplete: "off" });
   const words = selected?.quote ?? item.answers[0]?.quote ?? "";
   const quote = el("input", { value: words.replace(/\s+/g, " "), readonly: !!selected, autocomplete: "off" });
   const adds = el("input", { type: "checkbox" });
@@ -54,7 +58,7 @@ function askAnswer(item) {
   ];
   ask(item.text, controls, () => {
     const { note, start, end } = selected ?? typed();
-    return answer("correct", { value: value.value, note, start, end, adds: adds.checked });
+    return answer("correct", { key: item.key, value: value.value, note, start, end, adds: adds.checked });
   });
 }
 

@@ -36,7 +36,8 @@ function onKey(event) {
   if (event.repeat && key !== "j" && key !== "k") return;
   if (key !== "?" && !current.keys[key]) return;
   event.preventDefault();
-  step(() => (key === "?" ? help() : current.keys[key]?.()));
+  // A key typed ahead may find a dialog open by its turn, and was then meant for that.
+  step(() => byId("dialog").open || (key === "?" ? help() : current.keys[key]?.()));
 }
 
 // The token comes after the #, which no request carries, and leaves the address bar at once.

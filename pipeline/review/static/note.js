@@ -12,7 +12,7 @@ const STATES = {
 const SYSTEMS = { snomed: "SNOMED CT", loinc: "LOINC", rxnorm: "RxNorm", cvx: "CVX" };
 const isOpen = (fact) => fact.state === "review" || fact.state === "audit";
 const isDenied = (fact) => fact.status === "refuted" || fact.status === "not-taken";
-const label = (fact) => `${isDenied(fact) ? "no " : ""}${fact.kind}${isOpen(fact) ? " ?" : ""}`;
+const label = (fact) => `${isDenied(fact) ? "denied" : fact.kind}${isOpen(fact) ? " ?" : ""}`;
 const statusName = (type) => (type === "FamilyMemberHistory" ? "Relative" : "Status");
 
 let note, key;
@@ -52,7 +52,7 @@ async function decide(action, more = {}) {
   load().catch(() => {});
 }
 
-const correct = (change) => decide("correct", { change });
+const correct = (fact, change) => decide("correct", { key: fact.key, change });
 
 function move(by) {
   const at = note.facts.findIndex((fact) => fact.key === key);
@@ -67,7 +67,7 @@ function choose(next) {
 
 function pick(n) {
   const other = chosen()?.alternatives[n];
-  return other && correct({ system: other.system, code: other.code });
+  return other && correct(chosen(), { system: other.system, code: other.code });
 }
 
 function askCode(fact) {
@@ -75,20 +75,20 @@ function askCode(fact) {
   ask(`Code for “${fact.text}”`, search.controls, async () => {
     const code = await search.chosen();
     if (!code) throw new Error("Choose a code.");
-    await correct(code);
+    await correct(fact, code);
   });
 }
 
 function askStatus(fact) {
   const status = choices(fact.statuses, fact.status);
   status.size = Math.max(2, Math.min(8, fact.statuses.length));
-  ask(`“${fact.text}”`, field(statusName(fact.resource_type), status), () => correct({ status: status.value }));
+  ask(`“${fact.text}”`, field(statusName(fact.resource_type), status), () => correct(fact, { status: status.value }));
 }
 
 function askValue(fact) {
   if (!fact.value_name) return say("This fact has no value.");
   const value = el("input", { value: fact.detail ?? "", autocomplete: "off" });
-  ask(`“${fact.quote}”`, field(fact.value_name, value), () => correct({ value: value.value }));
+  ask(`“${fact.quote}”`, field(fact.value_name, value), () => correct(fact, { value: value.value }));
 }
 
 function askNew() {

@@ -22,6 +22,7 @@ from notecoder.authorization.sheet import Sheet, answerable, lines_of
 from notecoder.generation import Decoding, Engine, Server
 from notecoder.profiles.accept import accepts
 from notecoder.profiles.export.json_schema import to_json_schema
+from notecoder.review.form_desk import FormDesk, FormRequest
 from support import ROOT, hl7, shared
 from support.commands import run
 from support.scripted import completion, scripted
@@ -174,6 +175,25 @@ def answers_to(lexicon, question, kind, *texts, options=()):
         ("Does the member have heart failure?", "boolean", "Possible heart failure.", None),
         ("Is the member free of heart failure?", "boolean", "Has heart failure.", None),
         ("Family history of diabetes?", "boolean", "Mother has diabetes.", "Yes"),
+        ("Bowel or bladder dysfunction?", "boolean", "Bowel sounds are heard.", None),
+        ("Previous fracture?", "boolean", "Has a fracture.", None),
+        ("Has the member had a cough?", "boolean", "Has a cough.|Denies cough.", "Yes"),
+        ("Systolic blood pressure", "integer", "BP 142/80.", "142"),
+        ("Is the patient taking an anticoagulant?", "boolean", "Not on warfarin.", None),
+        ("Has the patient ever used insulin?", "boolean", "She is not taking insulin.", None),
+        ("Has the patient had a stroke?", "boolean", "No recent stroke.", None),
+        ("Does the patient have diabetes?", "boolean", "No gestational diabetes.", None),
+        ("Is the patient taking metformin?", "boolean", "Allergies: metformin.", None),
+        ("Is the patient taking metformin?", "boolean", "Metformin was discontinued.", None),
+        ("Smoker?", "boolean", "Non-smoker.", None),
+        ("Type 1 diabetes?", "boolean", "Type 2 diabetes for 1 year.", None),
+        ("Left knee pain?", "boolean", "Right knee pain, left hip is fine.", None),
+        ("Hypertension?", "boolean", "Has pulmonary hypertension.", None),
+        ("Fever, cough, and dyspnea?", "boolean", "Reports cough. Denies fever.", None),
+        ("Date of birth", "date", "She gave birth on 2024-03-14.", None),
+        ("Date of diagnosis of COPD", "date", "Seen on 2024-03-14 for COPD.", None),
+        ("Date of last echocardiogram", "date", "Echocardiogram scheduled for 2027-03-14.", None),
+        ("Is gait abnormal?", "boolean", "Not a normal gait.", None),
         ("Is gait abnormal?", "boolean", "Normal gait.", "No"),
         ("Shortness of breath?", "boolean", "Denies dyspnea at rest.", None),
         ("Partial pressure of oxygen (PO2)", "quantity", "SpO2 87%.", None),
@@ -260,6 +280,27 @@ def test_what_the_request_lacks_is_named_and_never_made_up(authorize, old, new, 
     result = authorize(old, new)
     assert (result.exit_code, named in result.stderr) == (1, True), result.output
     assert (authorize.files.response.exists(), authorize.files.request.exists()) == (True, False)
+
+
+def test_a_reviewer_s_answer_holds_while_what_they_saw_does(authorize, tmp_path):
+    note = tmp_path / "oxygen-note.txt"
+    authorize()
+    desk = FormDesk(tmp_path / "out")
+    for key in ("member", "edema", "saturation"):
+        desk.act(
+            FormRequest(revision=desk.view()["revision"], reviewer="a", action="confirm", key=key)
+        )
+    note.write_text("Amended.\n" + NOTE.text.replace("87%", "88%"))
+    assert (
+        "check again: member, saturation" in authorize("member: M001", "member: M002", note).stderr
+    )
+    states = {item["key"]: item["state"] for item in desk.view()["items"]}
+    assert [states[key] for key in ("member", "edema", "saturation")] == [
+        "given",
+        "confirmed",
+        "review",
+    ]
+    assert "another form or patient" in authorize(notes=note.rename(tmp_path / "other.txt")).stderr
 
 
 def test_notes_of_two_patients_are_refused(authorize, tmp_path):

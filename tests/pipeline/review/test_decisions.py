@@ -165,6 +165,27 @@ def test_decisions_survive_coding_anew_unless_their_words_change(review):
     assert len(review.view()["outdated"]) == 2
 
 
+def test_a_rejected_fact_never_comes_back_unseen(review):
+    review.code("PMH:\nAsthma\nPlan:\nAsthma is stable.")
+    review.act("reject", "Asthma")
+    review.code(review.text + "\nSigned.")
+    assert review.states() == [("Asthma", "rejected")]
+    review.code("Known asthma.")
+    assert (review.states(), len(review.view()["outdated"])) == ([("asthma", "review")], 1)
+    assert review.resources("Condition")[0]["meta"]["tag"][0]["code"] == "needs-review"
+
+
+def test_an_edit_keeps_what_the_note_says_beside_it(review):
+    text = "Mother has asthma. Possible right knee osteoarthritis.\nExam: Mass 80 kg in 2019."
+    review.code(text, date="2024-03-01")
+    review.act("add", "asthma", find="asthma", resource_type="FamilyMemberHistory", status="father")
+    review.act("correct", "right knee osteoarthritis", status="active")
+    review.act("add", "Mass 80 kg", find="wt", resource_type="Observation", value="80 kg")
+    assert len(review.resources("FamilyMemberHistory")) == 2
+    assert "right knee" in review.resources("Condition")[0]["code"]["coding"][1]["display"]
+    assert "2024" not in str(review.resources("Observation"))
+
+
 def test_a_decision_survives_a_crash_before_its_bundle_is_written(review, monkeypatch):
     review.code("Has a cough.")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -15,7 +15,7 @@ from notecoder.sources.html import text_of_html
 from support import shared
 from support.sources import notes_at, pdf_of, read
 
-TEXT = "Temp 37.2 °C.\r\nMénière’s disease.\r\n"
+TEXT = "<p> Temp 37.2 °C.\r\nMénière’s disease.\r\n"
 
 
 @pytest.mark.parametrize(
