@@ -85,8 +85,10 @@ def kills(scratch, _):
     shutil.rmtree(out, ignore_errors=True)
     moments = random.Random(1)
     for _ in range(10):
-        process = subprocess.Popen(command, **QUIET)
-        time.sleep(moment := whole - coding + moments.uniform(-0.1, 0.15) * coding)
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        # Or most moments would fall before the first note.
+        next(line for line in process.stderr if b"Coding notes" in line)
+        time.sleep(moment := moments.uniform(0, 0.12) * coding)
         os.kill(process.pid, signal.SIGKILL)
         finished = len(list(out.glob("records/*.json")))
         print(f"exit {process.wait()} at {moment:.1f} s, with {finished} finished", flush=True)

@@ -36,6 +36,15 @@ def test_us_core_and_a_site_profile_pass_hl7s_validator(coder_for, lexicon, tmp_
         each.read_text() for each in sorted(shared("corpora/aci-bench/notes").iterdir())[::15]
     ]
     coded = [us_core.code(text) for text in texts]
+    named = (
+        ("Patient/1", "urn:oid:1.2.3|7"),
+        ("https://example.org/mrn|1", "Encounter/7"),
+        ("1", None),
+    )
+    coded += [
+        us_core.code(texts[0], patient=a, encounter=b, origin="DiagnosticReport/1")
+        for a, b in named
+    ]
     coded += [us_core.code(texts[1], date=datetime.date(2024, 3, 21)), coder_for(*own).code(NOTE)]
     unclaimed = {r["resourceType"] for each in coded[:-1] for r in resources(each) if not names(r)}
     assert unclaimed == {"MedicationStatement", "FamilyMemberHistory"}
