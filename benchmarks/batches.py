@@ -80,18 +80,22 @@ def scale(scratch, _):
 def kills(scratch, _):
     notes, out = write_notes(scratch / "notes.jsonl", short_notes(400)), scratch / "broken"
     command = [COMMAND, "code", notes, "-o", out, "--ndjson", "--parquet"]
-    whole, _ = code(notes, scratch / "whole", *command[-2:])
-    coding = whole - report_of(scratch / "whole")["seconds"]["start"]
+    code(notes, scratch / "whole", *command[-2:])
     shutil.rmtree(out, ignore_errors=True)
     moments = random.Random(1)
+
+    def finished():
+        return len(list(out.glob("records/*.json")))
+
     for _ in range(10):
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        # Or most moments would fall before the first note.
-        next(line for line in process.stderr if b"Coding notes" in line)
-        time.sleep(moment := moments.uniform(0, 0.12) * coding)
+        process = subprocess.Popen(command, **QUIET)
+        # Counted in notes, or most moments would fall before the first of them.
+        goal = finished() + moments.randint(1, 30)
+        while finished() < goal and process.poll() is None:
+            time.sleep(0.02)
+        time.sleep(moments.uniform(0, 0.2))
         os.kill(process.pid, signal.SIGKILL)
-        finished = len(list(out.glob("records/*.json")))
-        print(f"exit {process.wait()} at {moment:.1f} s, with {finished} finished", flush=True)
+        print(f"exit {process.wait()}, with {finished()} finished", flush=True)
     measured(*command)
     print("the same output:", output_of(out) == output_of(scratch / "whole"))
 

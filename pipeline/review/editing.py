@@ -237,6 +237,9 @@ def _mention(coded: Coded, fact: Fact, coding: dict[str, str] | None, path: str)
     kind = FORMS[fact.resource_type].kinds[0]
     reading = coding["display"].rpartition(" (")[0] if coding and coding["system"] == SNOMED else ""
     reading = reading or (coding["display"] if coding else fact.text)
+    if kind is Kind.PROBLEM:
+        # ICD-10-CM's code turns on the side, which few of SNOMED CT's names have.
+        reading = " ".join([*sorted(meaning(fact.text) & SIDE_WORDS - meaning(reading)), reading])
     if path == IN_VALUE:
         kind = Kind.SMOKING
     elif kind is Kind.TEST and reading in VITAL_SIGN_UNITS:

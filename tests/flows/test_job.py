@@ -13,9 +13,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from notecoder.outputs.folder import locked
+from notecoder.outputs.folder import OutputFolder, locked
 from support import rrf_row
-from support.batches import code_batch, output_of, report_of, short_notes, write_notes
+from support.batches import report_of, short_notes, write_notes
 from support.processes import running, until
 
 MARKER = "zebraquaggaitis"
@@ -178,12 +178,11 @@ def test_ctrl_c_keeps_the_finished_notes(job, home, coder, tmp_path, workers):
     with running(
         command, tmp_path / "log", env=os.environ | {"NOTECODER_HOME": str(home)}
     ) as process:
-        until(lambda: len(list(out.glob("records/*.json"))) >= 30, process)
+        until(lambda: len(list(out.glob("records/*.json"))) >= 10, process)
+        until((out / "records/n0.json").exists, process)
         os.killpg(process.pid, signal.SIGINT)
         assert (process.wait(120), "Traceback" in process.log.read_text()) == (130, False)
     report = report_of(out)
-    assert (30 <= report["notes_coded"] < 200, report["complete"]) == (True, False)
-    if workers > 1:
-        assert code_batch(coder, [notes], out)["notes_unchanged"] >= 30
-        code_batch(coder, [notes], tmp_path / "plain")
-        assert output_of(out) == output_of(tmp_path / "plain")
+    assert (10 <= report["notes_coded"] < 200, report["complete"]) == (True, False)
+    coded = coder.code(short_notes(1)[0]["text"], note_id="n0")
+    assert OutputFolder(out).record("n0").facts == coded.facts

@@ -310,6 +310,20 @@ def test_a_worker_of_a_run_that_is_over_writes_nothing(coder, tmp_path, monkeypa
     assert list(OutputFolder(tmp_path / "out").names()) == ["n0"]
 
 
+def test_a_note_that_ends_its_worker_is_found_and_failed_alone(coder, tmp_path, monkeypatch):
+    notes = write_notes(tmp_path / "a.jsonl", short_notes(3))
+    monkeypatch.setattr(worker, "make_coder", lambda _: coder)
+    with batch_of([str(notes)], tmp_path / "out", Options()) as batch:
+        batch.plan(worker.load(batch.work).versions)
+        first, deadly, last = batch.split(next(batch.shards(1)))
+        assert batch.split(deadly) == []
+        for number in (first, last):
+            worker.code_shard(batch.work, number)
+            batch.collect(number)
+        outcome = batch.finish()
+    assert (outcome.report.notes_coded, outcome.first_failures[0].note) == (2, "n1")
+
+
 def test_a_folder_of_format_1_opens():
     out = Path(__file__).with_name("out-of-format-1")
     assert [fact.quote for fact in OutputFolder(out).record("a").facts] == ["asthma"]

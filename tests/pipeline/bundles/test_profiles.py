@@ -37,7 +37,7 @@ def test_us_core_and_a_site_profile_pass_hl7s_validator(coder_for, lexicon, tmp_
     ]
     coded = [us_core.code(text) for text in texts]
     named = (
-        ("Patient/1", "urn:oid:1.2.3|7"),
+        ("Patient/1", "urn:oid:2.16.840.1.113883.19|7"),
         ("https://example.org/mrn|1", "Encounter/7"),
         ("1", None),
     )
