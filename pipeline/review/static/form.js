@@ -1,6 +1,6 @@
 import { ask, choices, field } from "./dialogs.js";
 import {
-  badge, button, call, count, el, highlighted, reveal, reviewer, say, selectionIn, show, signature,
+  action, badge, call, count, el, highlighted, reveal, reviewer, say, selectionIn, show, signature,
   spanOf, step,
 } from "./page.js";
 import { showQueue } from "./queue.js";
@@ -83,10 +83,6 @@ const KEYS = {
   p: () => print(),
   q: showQueue,
 };
-const action = (label, name, more) => button(label, name, (event) => {
-  event.stopPropagation();
-  step(KEYS[name]);
-}, { onmousedown: (event) => event.preventDefault(), ...more });
 
 function card(item) {
   if (!item.state) return el("li", { class: "group" }, el("h2", {}, item.text));

@@ -1,6 +1,6 @@
 import { ask, choices, codeSearch, field } from "./dialogs.js";
 import {
-  badge, button, call, count, current, el, highlighted, reveal, reviewer, say, selectionIn, show,
+  action, badge, call, count, current, el, highlighted, reveal, reviewer, say, selectionIn, show,
   signature, spanOf, step,
 } from "./page.js";
 import { load, openNext, showQueue } from "./queue.js";
@@ -136,11 +136,6 @@ const KEYS = {
   q: showQueue,
   ...Object.fromEntries([0, 1, 2, 3].map((n) => [n + 1, () => pick(n)])),
 };
-// A press must not clear the selection that "Add a fact" is about to read.
-const action = (label, name, more) => button(label, name, (event) => {
-  event.stopPropagation();
-  step(KEYS[name]);
-}, { onmousedown: (event) => event.preventDefault(), ...more });
 
 function card(fact) {
   const isChosen = fact.key === key;

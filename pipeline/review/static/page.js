@@ -54,6 +54,15 @@ export function show(keys, ...children) {
   byId("view").replaceChildren(...children.filter(Boolean));
 }
 
+// A button for one of the view's keys. Pressing it keeps the selection, which it may be about to read.
+export function action(label, key, attributes) {
+  const onclick = (event) => {
+    event.stopPropagation();
+    step(current.keys[key]);
+  };
+  return button(label, key, onclick, { onmousedown: (event) => event.preventDefault(), ...attributes });
+}
+
 export function badge(state, labels) {
   return el("span", { class: `state ${state}` }, labels[state]);
 }

@@ -106,7 +106,7 @@ def test_markup_is_text_and_highlights_are_in_place(browser, coder, home, tmp_pa
         other.keyboard.press("r")
         expect(other.locator("#message")).to_contain_text("changed elsewhere")
         expect(other.locator(".state")).to_have_text(["◎ Audit", "◎ Audit", "+ Added", "◎ Audit"])
-        page.keyboard.press("A")
+        page.get_by_role("button", name="Accept the rest").click()
         expect(page.locator("#progress")).to_contain_text("audit: 3 of 3 right")
         base, _, token = link.partition("#token=")
         own = {"Authorization": f"Bearer {token}"}
