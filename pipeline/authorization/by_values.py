@@ -24,7 +24,7 @@ from notecoder.finding.mention import Amount, Kind, Mention
 from notecoder.finding.sections import Section
 from notecoder.finding.values import read_values
 from notecoder.notes.note import NoteError
-from notecoder.sources.dates import Order, day_of_cell, order_shown_by
+from notecoder.sources.dates import Order, day_of_cell, order_shared_by
 from notecoder.terminologies.units import to_ucum
 from notecoder.terminologies.words import meaning
 
@@ -133,8 +133,7 @@ def date_for(item: Item, passages: Passages) -> Answer | None:
 
 def _order_in(passages: Passages) -> Order | None:
     written = (date for source in passages.sources for date in _DATE.findall(source.text))
-    shown = set(map(order_shown_by, written)) - {None}
-    return shown.pop() if len(shown) == 1 else None
+    return order_shared_by(written)
 
 
 def text_for(item: Item, passages: Passages) -> list[Answer]:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from notecoder.authorization.pas import with_response
 from notecoder.authorization.response import response_of
 from notecoder.authorization.sheet import FORMAT, Sheet, lines_of
-from notecoder.outputs.folder import staged
+from notecoder.outputs.folder import put, replacing
 from notecoder.outputs.tables import spreadsheet
 from notecoder.terminologies.errors import NotecoderError
 
@@ -50,12 +50,10 @@ class FormFiles:
             self._put(self.request, simplejson.dumps(bundle, indent=2))
         else:
             self.request.unlink(missing_ok=True)
-        with staged(self.path, b"") as file:
-            with spreadsheet(file, ("link_id", "question", "required")) as add:
-                for item in (line.item for line in lines if line.state == "missing"):
-                    add(item.link_id, item.text, str(item.required).lower())
-            file.replace(self.missing)
+        columns = ("link_id", "question", "required")
+        with replacing(self.missing) as file, spreadsheet(file, columns) as add:
+            for item in (line.item for line in lines if line.state == "missing"):
+                add(item.link_id, item.text, str(item.required).lower())
 
     def _put(self, target: Path, text: str) -> None:
-        with staged(self.path, f"{text}\n".encode()) as file:
-            file.replace(target)
+        put(target, f"{text}\n".encode(), self.path)

@@ -1,12 +1,12 @@
 """Reads a Questionnaire. A fault that leaves the rest usable is a warning that names it."""
 
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import simplejson
 
 from notecoder.authorization.form import VALUE_KEYS, Condition, Form, Item, Value, every
+from notecoder.bundles.references import objects_in
 from notecoder.profiles.grammar import Json
 from notecoder.profiles.value_sets import MOST_LISTED
 from notecoder.terminologies.errors import NotecoderError
@@ -69,15 +69,6 @@ def _value_in(holder: Json, prefix: str) -> Value:
     return Value.of(key.replace(prefix, "value", 1), value)
 
 
-def _objects_in(value: Json) -> Iterator[Json]:
-    pending = [value]
-    while pending:
-        if isinstance(value := pending.pop(), dict):
-            yield value
-            value = list(value.values())
-        pending += reversed(value) if isinstance(value, list) else ()
-
-
 def _extension(holder: Json, name: str) -> Json:
     return next((e for e in holder.get("extension", []) if e["url"].endswith(name)), {})
 
@@ -113,7 +104,7 @@ class _Reader:
             f"{what}: {', '.join(places[:5])}{' and more' * (len(places) > 5)}."
             for what, places in self._faults.items()
         ]
-        urls = (str(each.get("url")) for each in _objects_in(self._resource))
+        urls = (str(each.get("url")) for each in objects_in(self._resource))
         if any(url.endswith(_LOGIC) for url in urls):
             found.append(
                 "The form holds logic (CQL or FHIRPath), which is not run: what it would "
@@ -176,7 +167,7 @@ class _Reader:
         contained = {f"#{each.get('id')}": each for each in self._resource.get("contained", [])}
         try:
             value_set = contained.get(url) or find_value_set(self._registry, url, versions)
-            codings = list(_objects_in(value_set.get("expansion", {}).get("contains", [])))
+            codings = list(objects_in(value_set.get("expansion", {}).get("contains", [])))
             codings = [each for each in codings if "code" in each and not each.get("abstract")]
             if not codings:
                 parts = expand(self._registry, value_set, versions).parts

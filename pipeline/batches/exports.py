@@ -22,7 +22,7 @@ _CSV, _PARQUET, _NDJSON, _REPORT = "codes.csv", "codes.parquet", "ndjson", "repo
 
 class Exports:
     def __init__(self, folder: OutputFolder, work: Path, spool: Spool) -> None:
-        self._folder, self._spool, self._work = folder, spool, work
+        self._folder, self._spool = folder, spool
         self._new, self._aside = work / "exports", work / "set-aside.jsonl"
 
     def stage(self, records: Iterable[Record], options: Options, report: Report) -> None:

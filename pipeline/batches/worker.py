@@ -21,7 +21,7 @@ from notecoder.batches.shards import (
 )
 from notecoder.decisions.keeping import Keeper
 from notecoder.defaults import default_home
-from notecoder.outputs.folder import OutputFolder, name_of, staged
+from notecoder.outputs.folder import OutputFolder, name_of, put
 from notecoder.outputs.records import Record
 from notecoder.remote.server import PassingError
 from notecoder.terminologies.errors import NotecoderError
@@ -100,8 +100,7 @@ def code_shard(work: Path, number: int, after_each_note: Callable[[], None] = la
                 result.faults[item.number] = cause_of(error)
                 result.may_pass |= _may_pass(error)
             after_each_note()
-        with staged(work, result.model_dump_json().encode()) as file:
-            file.replace(result_file(work, number))
+        put(result_file(work, number), result.model_dump_json().encode(), work)
         if result.may_pass:
             raise TransientError("A server or a disk failed for some notes.")
 

@@ -129,15 +129,19 @@ def bundle_of(resources: Mapping[str, Json], identity: Identity) -> Json:
     }
 
 
+def attachment_hash(content: bytes) -> str:
+    """SHA-1 is what FHIR defines for an Attachment."""
+    return base64.b64encode(hashlib.sha1(content, usedforsecurity=False).digest()).decode()
+
+
 def _document(note: Note, identity: Identity, codes: NamedCodes, embed_text: bool) -> Json:
     content = note.text.encode()
     attachment: Json = {"contentType": "text/plain; charset=utf-8"}
     if embed_text:
         attachment["data"] = base64.b64encode(content).decode()
     else:
-        # SHA-1 is what FHIR defines here. It lets a reader check the text that offsets point into.
-        digest = hashlib.sha1(content, usedforsecurity=False).digest()
-        attachment |= {"size": len(content), "hash": base64.b64encode(digest).decode()}
+        # The hash lets a reader check the text that offsets point into.
+        attachment |= {"size": len(content), "hash": attachment_hash(content)}
     context: Json = {"encounter": [{"reference": identity.visit.encounter}]}
     if note.date:
         context["period"] = {"start": str(note.date)}

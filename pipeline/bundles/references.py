@@ -19,10 +19,15 @@ def repointed(value: Json, targets: Mapping[str, str | None]) -> Json:
 
 
 def references_in(value: Json) -> Iterator[str]:
-    if isinstance(value, dict):
-        if isinstance(value.get("reference"), str):
-            yield value["reference"]
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from references_in(item)
+    urls = (each.get("reference") for each in objects_in(value))
+    return (url for url in urls if isinstance(url, str))
+
+
+def objects_in(value: Json) -> Iterator[Json]:
+    """At any depth, in the order they are written."""
+    pending = [value]
+    while pending:
+        if isinstance(value := pending.pop(), dict):
+            yield value
+            value = list(value.values())
+        pending += reversed(value) if isinstance(value, list) else ()

@@ -22,7 +22,7 @@ def reviewed_bundle(coded: Coded, items: Sequence[Item]) -> bytes:
     )
     kept = [item for item in items if not item.is_rejected]
     facts = [entry_of(item.fact.reference, resource_of(item, coded)) for item in kept]
-    by_model = [i.fact.reference for i in kept if i.coded or (i.decision and i.decision.coded)]
+    by_model = [i.fact.reference for i in kept if i.original]
     targets = [{"reference": url} for url in by_model or [document]]
     provenance = provenance | {"resource": provenance["resource"] | {"target": targets}}
     reviews = [
@@ -44,9 +44,9 @@ def resource_of(item: Item, coded: Coded) -> Json:
         resource = repointed(simplejson.loads(item.decision.resource, use_decimal=True), coded.urls)
     own = {k: v for k, v in resource.items() if k not in ("id", "identifier", "extension", "meta")}
     marked = with_evidence(own, item.fact, coded.urls[DOCUMENT])
+    model_label = marked.pop("meta")
     # What a person added is not a model's assertion.
-    meta = marked.pop("meta") if item.coded or item.decision.coded else {}
-    marked.pop("meta", None)
+    meta = model_label if item.original else {}
     meta |= {"profile": claims} if (claims := resource.get("meta", {}).get("profile")) else {}
     return identified(item.fact.reference, marked | ({"meta": meta} if meta else {}))
 

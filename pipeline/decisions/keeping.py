@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from notecoder.decisions.applying import reviewed_bundle
 from notecoder.decisions.ledger import FORMAT, Ledger
 from notecoder.decisions.placing import Coded, placed
-from notecoder.outputs.folder import OutputFolder, name_of, names_in, staged
+from notecoder.outputs.folder import OutputFolder, name_of, names_in, put
 from notecoder.outputs.records import Record
 from notecoder.terminologies.errors import NotecoderError
 
@@ -80,12 +80,8 @@ class Keeper:
         mark = self._unfinished / f"{name}.json"
         mark.touch()
         original = record.model_dump_json().encode() + b"\n" + coded.content
-        for folder, content in (
-            (self._as_coded, original),
-            (self._ledgers, ledger.model_dump_json().encode()),
-        ):
-            with staged(staging, content) as file:
-                file.replace(folder / f"{name}.json")
+        put(self._as_coded / f"{name}.json", original, staging)
+        put(self._ledgers / f"{name}.json", ledger.model_dump_json().encode(), staging)
         items, _ = placed(coded, ledger)
         bundle = reviewed_bundle(coded, items)
         reviewed = {

@@ -1,8 +1,6 @@
 """Finds, in a note as it is coded now, the fact that each decision was made on."""
 
-import base64
 import datetime
-import hashlib
 import re
 import uuid
 from collections.abc import Sequence
@@ -11,7 +9,8 @@ from functools import cached_property
 
 import simplejson
 
-from notecoder.bundles.highlights import attachment_of, note_text_of
+from notecoder.bundles.assemble import attachment_hash
+from notecoder.bundles.highlights import attachment_of, note_text_of, spans_of
 from notecoder.coding.facts import Fact
 from notecoder.decisions.ledger import DOCUMENT, ENCOUNTER, PATIENT, Decision, Event, Ledger
 from notecoder.profiles.grammar import Json
@@ -35,8 +34,7 @@ class Coded:
     def text_digest(self) -> str:
         if self.text is None:
             return str(attachment_of(self.bundle)["hash"])
-        digest = hashlib.sha1(self.text.encode(), usedforsecurity=False).digest()
-        return base64.b64encode(digest).decode()
+        return attachment_hash(self.text.encode())
 
     @cached_property
     def urls(self) -> dict[str, str]:
@@ -45,6 +43,10 @@ class Coded:
         document = self.resources[url]
         encounter = document["context"]["encounter"][0]["reference"]
         return {PATIENT: document["subject"]["reference"], ENCOUNTER: encounter, DOCUMENT: url}
+
+    @property
+    def stand_ins(self) -> dict[str, str]:
+        return {url: stand_in for stand_in, url in self.urls.items()}
 
     def around(self, start: int, end: int) -> dict[str, str]:
         text = self.text or ""
@@ -64,6 +66,11 @@ class Item:
     coded: Fact | None
     decision: Decision | None = None
     event: Event | None = None
+
+    @property
+    def original(self) -> Fact | None:
+        """As it is coded now, or was when decided. None if only a person found it."""
+        return self.coded or (self.decision.coded if self.decision else None)
 
     @property
     def is_rejected(self) -> bool:
@@ -127,8 +134,7 @@ def _match(decision: Decision, start: int, free: Sequence[Fact]) -> Fact | None:
     end = start + len(own.quote)
 
     def is_over(fact: Fact) -> bool:
-        spans = [(fact.start, fact.end), *((each.start, each.end) for each in fact.other_quotes)]
-        return any(first < end and start < last for first, last in spans)
+        return any(first < end and start < last for first, last in spans_of(fact))
 
     alike = [f for f in free if f.resource_type == own.resource_type and is_over(f)]
     if decision.coded is None:

@@ -55,8 +55,7 @@ class OutputFolder:
 
     def withdraw(self, record: Record, staging: Path) -> None:
         name = name_of(record.note)
-        with staged(staging, _content(record)) as new_record:
-            new_record.replace(self.records / f"{name}.json")
+        put(self.records / f"{name}.json", _content(record), staging)
         self.bundle_file(name).unlink(missing_ok=True)
 
     def names(self) -> Iterator[str]:
@@ -94,6 +93,19 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
 
 class BusyError(NotecoderError):
     pass
+
+
+def put(target: Path, content: bytes, staging: Path) -> None:
+    with staged(staging, content) as file:
+        file.replace(target)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A file to fill, which then takes the target's place."""
+    with staged(target.parent, b"") as file:
+        yield file
+        file.replace(target)
 
 
 @contextmanager

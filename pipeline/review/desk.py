@@ -125,11 +125,10 @@ class Desk:
         return ledger.with_event(reviewer, *(self._decide(request, coded, item) for item in chosen))
 
     def _decide(self, request: Request, coded: Coded, item: Item) -> Decision:
-        stand_ins = {url: stand_in for stand_in, url in coded.urls.items()}
-        built = Built(item.fact, repointed(resource_of(item, coded), stand_ins))
+        built = Built(item.fact, repointed(resource_of(item, coded), coded.stand_ins))
         if request.action == "correct":
             built = self._editor.corrected(coded, built, request.change)
-        was = item.coded or (item.decision.coded if item.decision else None)
+        was = item.original
         action: Action = "accepted" if claim_of(built.fact) == claim_of(was) else "corrected"
         action = "rejected" if request.action == "reject" else action if was else "added"
         return _decision(coded, item, action, built)
@@ -163,7 +162,7 @@ def _revision(coded: Coded, ledger: Ledger) -> str:
 
 
 def _decision(coded: Coded, item: Item | None, action: Action, built: Built) -> Decision:
-    was = item and (item.coded or (item.decision.coded if item.decision else None))
+    was = item.original if item else None
     return Decision(
         key=item.key if item else built.fact.reference,
         action=action,

@@ -217,8 +217,7 @@ class Editor:
         frame = {url: coded.resources[url] for url in coded.urls.values() if url in coded.resources}
         resources = frame | {built.fact.reference: resource}
         Conformer(self._terms.profiles).conform(resources)
-        stand_ins = {url: stand_in for stand_in, url in coded.urls.items()}
-        return built._replace(resource=repointed(resources[built.fact.reference], stand_ins))
+        return built._replace(resource=repointed(resources[built.fact.reference], coded.stand_ins))
 
 
 def _mention(coded: Coded, fact: Fact, coding: dict[str, str] | None, path: str) -> Mention:

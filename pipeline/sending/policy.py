@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from notecoder.bundles.references import objects_in
 from notecoder.profiles.grammar import Json
 from notecoder.sending.essence import State, essences_of
 from notecoder.terminologies.catalog import Catalog
@@ -67,9 +68,6 @@ class Gate:
 
 
 def _codings(value: Json) -> Iterator[Json]:
-    if isinstance(value, dict):
-        if "system" in value and isinstance(value.get("code"), str):
-            yield value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _codings(item)
+    for each in objects_in(value):
+        if "system" in each and isinstance(each.get("code"), str):
+            yield each

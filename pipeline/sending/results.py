@@ -1,12 +1,10 @@
 """What a run of `send` did: as tables beside the receipts, and as counts."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from notecoder.outputs.folder import staged
+from notecoder.outputs.folder import replacing
 from notecoder.outputs.tables import spreadsheet
 from notecoder.sending.receipts import UNSETTLED, WRITE_COLUMNS, Outcome, Receipts, Row
 
@@ -44,7 +42,7 @@ class Summary:
 
 def sum_up(receipts: Receipts, folder: Path, is_dry: bool) -> Summary:
     summary, last = Summary(folder / ("dry-run.csv" if is_dry else "outcomes.csv")), None
-    with _replaced(summary.file) as file, spreadsheet(file, (*Row._fields, "server_said")) as add:
+    with replacing(summary.file) as file, spreadsheet(file, (*Row._fields, "server_said")) as add:
         for row, is_of_this_run in receipts.outcomes():
             summary.notes += row.note != last
             summary.notes_unchanged += row.note != last and not is_of_this_run
@@ -56,14 +54,7 @@ def sum_up(receipts: Receipts, folder: Path, is_dry: bool) -> Summary:
             ours, _, theirs = row.detail.partition("\n")
             add(*row._replace(detail=ours), theirs)
     if not is_dry:
-        with _replaced(folder / "receipts.csv") as file, spreadsheet(file, WRITE_COLUMNS) as add:
+        with replacing(folder / "receipts.csv") as file, spreadsheet(file, WRITE_COLUMNS) as add:
             for write in receipts.writes():
                 add(*write)
     return summary
-
-
-@contextmanager
-def _replaced(target: Path) -> Iterator[Path]:
-    with staged(target.parent, b"") as file:
-        yield file
-        file.replace(target)

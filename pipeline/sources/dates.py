@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from dateutil import parser
@@ -40,6 +40,12 @@ def version_of_stamp(stamp: str) -> str:
         )[:26]
     except (ValueError, OverflowError):
         return ""
+
+
+def order_shared_by(dates: Iterable[str]) -> Order | None:
+    """None if no date shows an order, or if they disagree."""
+    shown = set(map(order_shown_by, dates)) - {None}
+    return shown.pop() if len(shown) == 1 else None
 
 
 def order_shown_by(cell: str) -> Order | None:

@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 from notecoder.notes.note import MAX_CHARACTERS, NoteError
 from notecoder.profiles.grammar import Json
 from notecoder.sources.columns import Columns, fill_from_row, value_of
-from notecoder.sources.dates import Order, order_shown_by
+from notecoder.sources.dates import Order, order_shared_by
 from notecoder.sources.found import Found, NoNotesError, filled
 from notecoder.sources.streams import lines_of, start_of
 from notecoder.sources.walk import File
@@ -46,8 +46,7 @@ def notes_of_records(
             return given
         rows = (each[1] for each in records() if not isinstance(each, Found))
         cells = (value_of(row.get("date", "")) for row in rows if not isinstance(row, str))
-        shown = set(map(order_shown_by, cells)) - {None}
-        return shown.pop() if len(shown) == 1 else None
+        return order_shared_by(cells)
 
     for record in records():
         if isinstance(record, Found):
