@@ -7,7 +7,7 @@ VALIDATOR := node-java-fhir-validator-1.1.0.tgz
 VALIDATOR_SHA256 := be737b364146881cd370fccd0e7f6daf0472afb94835817276c703734b0fc5ae
 SOURCES := $(shell find pipeline terminologies profiles flows -type f -not -name "*.pyc")
 
-.PHONY: run test lint docs try-send validator llama sekmet
+.PHONY: run quick test lint docs try-send validator llama sekmet
 
 run: $(VENV)/installed
 	$(BIN)/notecoder code $(NOTES) -o $(OUT)
@@ -15,6 +15,9 @@ run: $(VENV)/installed
 # One thread of torch each. There are more workers than two cores, since some tests mostly wait.
 test: $(VENV)/installed validator llama sekmet
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
+
+quick: $(VENV)/installed
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -24,7 +24,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from notecoder.defaults import default_home
+from notecoder.common.defaults import default_home
 from support.batches import output_of, report_of, short_notes, write_notes
 from support.review import chromium, page_at, reviewing
 

@@ -15,7 +15,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from notecoder import Coder
-from notecoder.defaults import DEFAULT_MODEL
+from notecoder.common.defaults import DEFAULT_MODEL
 
 
 def plain_network(name, model):
@@ -32,7 +32,7 @@ def main():
     arguments = parser.parse_args()
     texts = [file.read_text() for file in sorted(arguments.notes.glob("*.txt"))][:: arguments.every]
     coder = Coder(arguments.model)
-    model = coder._model
+    model = coder.stages.chooser.model
     network = plain_network(arguments.model, model)
     coder.code(
         "Has a cold. Takes aspirin orally. BP 120/80. Allergic to latex. Had an MRI and Tdap."

@@ -18,7 +18,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.systems import SNOMED
+from notecoder.terminologies.stores.systems import SNOMED
 from notecoder.terminologies.validation.bulk import check_all
 from notecoder.terminologies.validation.check import Checker, Rules
 from support.commands import COMMAND

@@ -13,10 +13,10 @@ import distributed
 from distributed.scheduler import KilledWorker
 from prefect_dask.task_runners import DaskTaskRunner
 
-from notecoder.batches.batch import Batch
-from notecoder.batches.worker import TransientError
+from notecoder.batches.runs.batch import Batch
+from notecoder.batches.runs.worker import TransientError
+from notecoder.common.errors import NotecoderError
 from notecoder.flows.tasks import code_shard, load_model
-from notecoder.terminologies.errors import NotecoderError
 
 #: For each thread of the cluster, so that none waits. No more are written out at a time.
 _SHARDS_AHEAD = 2

@@ -1,18 +1,17 @@
 """The flow that codes a batch."""
 
 import uuid
-from contextlib import suppress
 from pathlib import Path
 
 from prefect import flow
 
-from notecoder.batches.batch import Batch, batch_of
-from notecoder.batches.options import Options
-from notecoder.batches.worker import TransientError
+from notecoder.batches.outputs.report import Report
+from notecoder.batches.runs.batch import Batch, batch_of
+from notecoder.batches.runs.loop import code_shards
+from notecoder.batches.runs.options import Options
 from notecoder.flows import in_process
 from notecoder.flows.summary import publish_coding
 from notecoder.flows.tasks import code_shard, load_model, without_content
-from notecoder.outputs.report import Report
 
 
 @flow(name="code-notes", persist_result=False, log_prints=False)
@@ -62,12 +61,8 @@ def counts_of(report: Report) -> dict[str, int]:
 
 def _code_here(batch: Batch) -> None:
     work = str(batch.work)
-    batch.plan(load_model(work))
     in_process.WATCHERS[work] = batch.advance
     try:
-        for number in batch.shards(1):
-            with suppress(TransientError):  # its result has the causes
-                code_shard(work, number)
-            batch.collect(number)
+        code_shards(batch, load_model(work), lambda number: code_shard(work, number))
     finally:
         del in_process.WATCHERS[work]

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from notecoder.batches.batch import Batch
-    from notecoder.sending.results import Summary
+    from notecoder.batches.outputs.sent import Summary
+    from notecoder.batches.runs.batch import Batch
 
 #: By a random id.
 BATCHES: dict[str, "Batch"] = {}

@@ -4,21 +4,21 @@ import hashlib
 import os
 import time
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 
 from prefect import flow
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.types.entrypoint import EntrypointType
 
-from notecoder.batches.batch import open_batch
-from notecoder.batches.options import Options
+from notecoder.batches.outputs.folder import BusyError
+from notecoder.batches.runs.batch import open_batch
+from notecoder.batches.runs.options import Options
+from notecoder.common.build import build_digest
+from notecoder.common.errors import NotecoderError
+from notecoder.common.files import write_whole
 from notecoder.flows.coding import counts_of, run
 from notecoder.flows.tasks import without_content
-from notecoder.outputs.folder import BusyError
 from notecoder.sources.walk import File, files_at, is_url
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.files import write_whole
 
 #: A file that changed more lately may still be arriving.
 QUIET_SECONDS = 5.0
@@ -35,7 +35,7 @@ def code_inbox(inbox: str, out: str, options: Options | None = None) -> dict[str
         if not (is_url(inbox) or Path(inbox).is_dir()):
             raise NotecoderError("The inbox is not a folder.")
         before = time.time() - QUIET_SECONDS
-        listing = hashlib.sha256(f"{version('notecoder')}{options.model_dump_json()}".encode())
+        listing = hashlib.sha256(f"{build_digest()}{options.model_dump_json()}".encode())
         for file in _arrived(inbox, out, before):
             listing.update(ascii((file.key, file.stamp())).encode())
         if (

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
-from notecoder.batches import worker
-from notecoder.batches.batch import Batch, Outcome, batch_of
-from notecoder.batches.options import Options
+from notecoder.batches.runs import worker
+from notecoder.batches.runs.batch import Batch, Outcome, batch_of
+from notecoder.batches.runs.options import Options
+from notecoder.common.errors import NotecoderError
 from notecoder.flows.settings import isolate_prefect
-from notecoder.terminologies.errors import NotecoderError
 
 
 def run_job(

@@ -10,8 +10,8 @@ import httpx
 from prefect.client.orchestration import get_client
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
+from notecoder.common.errors import NotecoderError
 from notecoder.sources.walk import shown
-from notecoder.terminologies.errors import NotecoderError
 
 #: Ends a process once its own input closes, as it does when we are killed.
 _REAPER = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 15)"

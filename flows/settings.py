@@ -3,8 +3,8 @@
 import os
 import sys
 
-from notecoder.defaults import default_home
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.defaults import default_home
+from notecoder.common.errors import NotecoderError
 
 _SETTINGS = {
     "PREFECT_API_KEY": "",

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from prefect.artifacts import create_markdown_artifact
 
-from notecoder.outputs.report import Report
+from notecoder.batches.outputs.report import Report
 
 _FIGURES = ("facts_per_note", "share_in_review", "share_with_no_code", "mean_confidence")
 
@@ -27,9 +27,9 @@ def publish_coding(report: Report) -> None:
         "failed": report.notes_failed,
         **{f"skipped: {reason}": count for reason, count in report.notes_skipped.items()},
     }
-    meaning, drift = report.meaning, report.drift
-    figures = {name: getattr(meaning, name) for name in _FIGURES if meaning}
-    for name, share in meaning.share_by_resource_type.items() if meaning else ():
+    facts, drift = report.meaning, report.drift
+    figures = {name: getattr(facts, name) for name in _FIGURES if facts}
+    for name, share in facts.share_by_resource_type.items() if facts else ():
         figures[f"share_of_{name}"] = share
 
     def change(name: str) -> str:

@@ -9,9 +9,9 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 
-from notecoder.batches import worker
+from notecoder.batches.runs import worker
+from notecoder.common.errors import NotecoderError
 from notecoder.flows import in_process
-from notecoder.terminologies.errors import NotecoderError
 
 RETRY_SECONDS = [2.0, 20.0]
 

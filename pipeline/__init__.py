@@ -3,30 +3,25 @@
 The names in `__all__` are the whole public interface. Everything else may change.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from notecoder.common.exports import on_demand
 
 if TYPE_CHECKING:
-    from notecoder.bundles.coded_note import CodedNote
     from notecoder.coder import Coder
-    from notecoder.coding.facts import Alternative, Fact, Quote, SetAside
-    from notecoder.terminologies.errors import NotecoderError
+    from notecoder.common.errors import NotecoderError
+    from notecoder.extraction.facts import Alternative, Fact, Quote, SetAside
+    from notecoder.fhir.coded_note import CodedNote
 
 __all__ = ["Alternative", "CodedNote", "Coder", "Fact", "NotecoderError", "Quote", "SetAside"]
 
 _MODULES = {
-    "Alternative": "coding.facts",
-    "CodedNote": "bundles.coded_note",
+    "Alternative": "extraction.facts",
+    "CodedNote": "fhir.coded_note",
     "Coder": "coder",
-    "Fact": "coding.facts",
-    "NotecoderError": "terminologies.errors",
-    "Quote": "coding.facts",
-    "SetAside": "coding.facts",
+    "Fact": "extraction.facts",
+    "NotecoderError": "common.errors",
+    "Quote": "extraction.facts",
+    "SetAside": "extraction.facts",
 }
-
-
-def __getattr__(name: str) -> Any:
-    # On demand, so that commands that need no model don't wait for torch.
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = on_demand(__name__, _MODULES)

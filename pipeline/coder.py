@@ -1,65 +1,50 @@
-"""The way of a note: read, find, link, fill, assemble, check."""
+"""Wires the stages that take a note to its Bundle."""
 
 import copy
 import datetime
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Literal, get_args
 
-import simplejson
-
-from notecoder.bundles.assemble import (
-    SUPPORTING_TYPES,
-    bundle_of,
-    fact_of,
-    for_review,
-    resources_of,
-)
-from notecoder.bundles.check import faults_of
-from notecoder.bundles.coded_note import CodedNote
-from notecoder.bundles.conform import Conformer
-from notecoder.bundles.identity import Identity
-from notecoder.coding.bindings import bind
-from notecoder.coding.by_number import ByNumber
-from notecoder.coding.candidates import ShortList
-from notecoder.coding.confidence import assess
-from notecoder.coding.decide import decide
-from notecoder.coding.diagnosis_codes import DiagnosisCodes
-from notecoder.coding.evidence import FACT_TYPES, concept_path
-from notecoder.coding.facts import Fact, SetAside
-from notecoder.coding.fill import fill
-from notecoder.coding.link import in_place_of, link
-from notecoder.coding.listed_facts import Stated, stated_by, with_term
-from notecoder.coding.merge import merge
-from notecoder.coding.named_codes import NamedCodes
-from notecoder.coding.profile_bindings import ProfileBindings
-from notecoder.coding.questions import Chooser, Question
-from notecoder.coding.scope import Scope
-from notecoder.coding.whole_note import NoteReader
-from notecoder.constraints.content import Content
-from notecoder.constraints.forms import Forms
-from notecoder.constraints.kinds import Choice
-from notecoder.constraints.reading import AnswerError
-from notecoder.decoding.settings import GREEDY, Decoding
-from notecoder.defaults import DEFAULT_MODEL, default_home
-from notecoder.finding.finder import find_mentions
-from notecoder.finding.lexicon import Lexicon
-from notecoder.finding.mention import Mention
-from notecoder.finding.sentences import split_sentences
-from notecoder.generation.answers import Task
-from notecoder.generation.writers import writer_of
-from notecoder.notes.note import Note, checked_note
-from notecoder.profiles.r4 import PACKAGE
+from notecoder.common.build import build_digest
+from notecoder.common.defaults import DEFAULT_MODEL, default_home
+from notecoder.common.errors import NotecoderError
+from notecoder.common.progress import Stopwatch
+from notecoder.extraction.deciding import FACT_TYPES
+from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.lexicon import Lexicon
+from notecoder.extraction.linking.bindings import bind
+from notecoder.extraction.linking.by_number import ByNumber
+from notecoder.extraction.linking.candidates import Retriever
+from notecoder.extraction.linking.profile_bindings import ProfileBindings
+from notecoder.extraction.linking.questions import Chooser
+from notecoder.extraction.linking.retriever import WordRetriever
+from notecoder.extraction.note import checked_note
+from notecoder.extraction.readers.reader import Reader
+from notecoder.extraction.readers.rules.recognition import RuleReader
+from notecoder.extraction.readers.whole_note import WholeNoteReader
+from notecoder.extraction.scope import Scope
+from notecoder.extraction.stages import Stages
+from notecoder.fhir.assemble import SUPPORTING_TYPES
+from notecoder.fhir.coded_note import CodedNote
+from notecoder.fhir.named_codes import NamedCodes
+from notecoder.fhir.writer import BundleWriter
+from notecoder.generation.answers import Task, Writer
+from notecoder.generation.backends.server import Server
+from notecoder.generation.backends.writers import writer_of
+from notecoder.generation.clinical import Content
+from notecoder.generation.constraints.forms import Forms
+from notecoder.generation.constraints.kinds import Choice
+from notecoder.generation.constraints.reading import AnswerError
+from notecoder.generation.decoding.settings import GREEDY, Decoding
+from notecoder.icd10cm.diagnosis_codes import DiagnosisCodes
+from notecoder.profiles.definitions.r4 import PACKAGE
 from notecoder.profiles.selection import Selection
-from notecoder.remote.server import Server
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.systems import SYSTEMS
+from notecoder.terminologies.stores.systems import SYSTEMS
 
 Mode = Literal["mentions", "whole-note"]
 _REPORTED = ("name", "system", "version", "source", "licence", "partial", "shipped")
@@ -81,6 +66,9 @@ class Coder:
         sections: Sequence[str] = (),
         resource_types: Sequence[str] = (),
         embed_text: bool = True,
+        reader: Reader | Sequence[Reader] | None = None,
+        retriever: Retriever | None = None,
+        chooser: Chooser | None = None,
     ) -> None:
         """`model` is a causal model's name on Hugging Face, or its folder.
 
@@ -94,34 +82,39 @@ class Coder:
         With a `server`, `model` is the name that it knows the model by.
 
         In the `mode` "mentions", rules find the facts and the model picks among their codes. In
-        "whole-note", the model lists the facts, and the rules check it.
+        "whole-note", the model lists the facts too, and what the two disagree on is for review.
 
         `sections` and `resource_types` limit what is coded; other mentions are set aside. Without
         `embed_text`, a Bundle holds its facts' quotes but not the whole note.
+
+        A `reader`, a `retriever` or a `chooser` takes the place of that stage. The model is loaded
+        only if a stage needs it.
         """
         if mode not in get_args(Mode):
             raise NotecoderError(f"The mode must be {' or '.join(get_args(Mode))}.")
-        self._mode, self._embed_text = mode, embed_text
-        self._scope = Scope(sections, resource_types)
         home = default_home() if home is None else Path(home)
-        self._catalog = Catalog(home)
+        self._mode, self._scope = mode, Scope(sections, resource_types)
+        self._catalog, self._value_sets = Catalog(home), dict(value_sets or {})
         named = [profiles] if isinstance(profiles, str | PathLike) else profiles
-        self._profiles = Selection(list(map(str, named)), home, self._catalog)
-        self._profiles.require_profiles(*FACT_TYPES, *SUPPORTING_TYPES)
-        self._not_enforced = self._profiles.not_enforced(*FACT_TYPES, *SUPPORTING_TYPES)
-        self._profile_bindings = ProfileBindings(self._profiles)
+        selection = Selection(list(map(str, named)), home, self._catalog)
+        selection.require_profiles(*FACT_TYPES, *SUPPORTING_TYPES)
+        self._not_enforced = selection.not_enforced(*FACT_TYPES, *SUPPORTING_TYPES)
         self._lexicon = Lexicon(self._catalog)
-        self._value_sets = dict(value_sets or {})
         self._bound = bind(self._value_sets, self._lexicon, self._catalog)
-        self._codes = NamedCodes(self._lexicon)
-        self._diagnoses = DiagnosisCodes(self._catalog)
         self._forms = Forms(Content(home))
-        self._writer = writer_of(str(model), server, home)
-        self._model = self._writer.model
-        self._use(decoding)
-        if server:
-            self._try_server()
-        self._agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
+        needs_model = chooser is None or (reader is None and mode == "whole-note")
+        self._writer = writer_of(str(model), server, home) if needs_model else None
+        retriever = retriever or WordRetriever(
+            self._lexicon, self._bound, ProfileBindings(selection)
+        )
+        self._own = reader, retriever, chooser
+        self._wire(decoding)
+        if server and self._writer:
+            _try_server(self._writer, self._forms, decoding)
+        self._diagnoses = DiagnosisCodes(self._catalog)
+        agent = f"Notecoder {version('notecoder')} with {Path(model).name}"
+        codes = NamedCodes(self._lexicon)
+        self._bundles = BundleWriter(self._catalog, selection, codes, agent, embed_text)
 
     def code(
         self,
@@ -143,114 +136,57 @@ class Coder:
         note = checked_note(
             note_id, text, date, patient=patient, encounter=encounter, origin=origin
         )
-        identity = Identity(note)
-        seconds: dict[str, float] = {}
-        with _timed(seconds, "find"):
-            stated, warnings = self._find(note)
-            stated = list(map(self._scope.narrowed, stated))
-            aside = [_aside(m, reason) for m, reason, _ in stated if isinstance(reason, str)]
-        with _timed(seconds, "link"):
-            questions = [
-                Question(
-                    each.mention,
-                    each.decision,
-                    with_term(self._link(each.mention, each.decision.resource_type), each),
-                )
-                for each in stated
-                if not isinstance(each.decision, str)
-            ]
-        with _timed(seconds, "fill"):
-            drafts = fill(questions, identity.visit, self._codes, self._chooser)
-        with _timed(seconds, "merge"):
-            drafts, outweighed = merge(drafts)
-            aside += [_aside(mention, reason) for mention, reason in outweighed]
-            assess(drafts)
-            self._diagnoses.add_to(drafts)
-        with _timed(seconds, "check"):
-            for draft in drafts:
-                draft.doubts += faults_of(draft.resource, self._catalog)
-        with _timed(seconds, "assemble"):
-            found = [(fact_of(draft, note, identity), draft.resource) for draft in drafts]
-            resources = resources_of(
-                note, identity, found, self._agent, self._codes, self._embed_text
-            )
-        with _timed(seconds, "check"):
-            conformer = Conformer(self._profiles)
-            doubts = conformer.conform(resources)
-            resources |= {url: for_review(resources[url]) for url in doubts}
-            facts = tuple(_doubted(fact, doubts.pop(fact.reference, [])) for fact, _ in found)
-            of_others = [
-                f"{resources[url]['resourceType']}: {d}" for url in doubts for d in doubts[url]
-            ]
-        with _timed(seconds, "assemble"):
-            bundle = bundle_of(resources, identity)
-            bundle_json = simplejson.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
-        return CodedNote(
-            note_id=note_id,
-            facts=facts,
-            set_aside=tuple(sorted(aside, key=lambda mention: mention.start)),
-            bundle_json=bundle_json,
-            seconds=seconds,
-            warnings=tuple(dict.fromkeys((*warnings, *of_others, *conformer.warnings))),
-        )
+        timed = Stopwatch()
+        with timed("find"):
+            document = lay_out(note.text, note.date)
+        extracted = self.stages.extract(document, self._scope, timed)
+        with timed("merge"):
+            facts = tuple(self._diagnoses.added_to(extracted.facts))
+        return self._bundles.write(note, replace(extracted, facts=facts), timed)
 
-    def _use(self, decoding: Decoding) -> None:
-        self._writer.check_settings(decoding)
-        self._decoding = decoding
-        if self._model:
-            from notecoder.coding.by_tokens import ByTokens
-
-            self._chooser: Chooser = ByTokens(self._model, decoding)
-        else:
-            self._chooser = ByNumber(self._writer, self._forms, decoding)
-
-    def _decoding_as(self, decoding: Decoding, chooser: Chooser | None = None) -> "Coder":
-        """A coder that shares this one's model."""
-        twin = copy.copy(self)
-        twin._use(decoding)
-        twin._chooser = chooser or twin._chooser
+    def using(
+        self,
+        *,
+        decoding: Decoding | None = None,
+        reader: Reader | Sequence[Reader] | None = None,
+        retriever: Retriever | None = None,
+        chooser: Chooser | None = None,
+    ) -> "Coder":
+        """A coder that shares this one's model and stores, and differs in what is given."""
+        twin, own = copy.copy(self), self._own
+        twin._own = reader or own[0], retriever or own[1], chooser or own[2]
+        twin._wire(decoding or self.decoding)
         return twin
 
-    def _try_server(self) -> None:
-        """A wrong URL, key or model then stops the job once, before any note is sent."""
-        task = Task("Choose the first option.", self._forms.once(Choice(["yes", "no"])))
-        [answer] = self._writer.write([task], self._decoding)
-        if isinstance(answer, NotecoderError) and not isinstance(answer, AnswerError):
-            raise answer
-
-    def _find(self, note: Note) -> tuple[list[Stated], list[str]]:
-        """What the note states, and warnings."""
-        found = find_mentions(note.text, self._lexicon, note.date)
-        if self._mode == "mentions":
-            return [Stated(mention, decide(mention)) for mention in found], []
-        sentences = list(split_sentences(note.text))
-        reader = NoteReader(self._writer, self._forms, self._decoding, self._lexicon, self._bound)
-        listed, warnings = reader.read(note.text, sentences)
-        return stated_by(listed, found, sentences, self._lexicon), warnings
-
-    def _link(self, mention: Mention, resource_type: str) -> ShortList:
-        within = partial(link, mention, self._lexicon, self._bound)
-        path = concept_path(resource_type, mention.kind)
-        short_list = self._profile_bindings.short_list(resource_type, path, within)
-        if mention.kind not in self._bound:
-            return short_list
-        return in_place_of(link(mention, self._lexicon, {}, lambda whole: whole), short_list)
+    def _wire(self, decoding: Decoding) -> None:
+        reader, retriever, chooser = self._own
+        rules = RuleReader(self._lexicon)
+        if writer := self._writer:
+            writer.check_settings(decoding)
+            chooser = chooser or _chooser(writer, self._forms, decoding)
+            if reader is None and self._mode == "whole-note":
+                model = WholeNoteReader(writer, self._forms, decoding, self._lexicon, self._bound)
+                reader = model, rules
+        assert chooser is not None
+        readers = tuple(reader) if isinstance(reader, Sequence) else (reader or rules,)
+        self.decoding, self.stages = decoding, Stages(readers, retriever, chooser)
 
     def versions(self) -> dict[str, object]:
         """What this coder codes with, as `report.json` gives it."""
         stores = [self._catalog.store(name) for name in SYSTEMS]
         return {
             "notecoder": version("notecoder"),
-            "model": self._writer.about(),
+            "build": build_digest(),
+            "model": self._writer.about() if self._writer else {},
             "mode": self._mode,
-            "decoding": vars(self._decoding) | {"bias": dict(self._decoding.bias)},
-            "profiles": [PACKAGE, *self._profiles.names()],
+            "decoding": vars(self.decoding) | {"bias": dict(self.decoding.bias)},
+            "profiles": [PACKAGE, *self._bundles.profiles.names()],
             "not_enforced": self._not_enforced,
-            "profiles_digest": self._profiles.digest(),
+            "profiles_digest": self._bundles.profiles.digest(),
             "value_sets": self._value_sets,
             "sections": self._scope.sections,
             "resource_types": self._scope.resource_types,
-            "embed_text": self._embed_text,
+            "embed_text": self._bundles.embed_text,
             "synonyms": [each.id for each in self._catalog.synonyms],
             "resources": [each.about["folder"].name for each in self._catalog.libraries],
             "terminologies": [
@@ -264,17 +200,17 @@ class Coder:
         }
 
 
-@contextmanager
-def _timed(seconds: dict[str, float], step: str) -> Iterator[None]:
-    started = time.perf_counter()
-    yield
-    seconds[step] = seconds.get(step, 0.0) + time.perf_counter() - started
+def _chooser(writer: Writer, forms: Forms, decoding: Decoding) -> Chooser:
+    if writer.model is None:
+        return ByNumber(writer, forms, decoding)
+    from notecoder.extraction.linking.by_tokens import ByTokens  # it imports torch
+
+    return ByTokens(writer.model, decoding)
 
 
-def _doubted(fact: Fact, doubts: list[str]) -> Fact:
-    reasons = (*fact.review_reasons, *doubts)
-    return fact.model_copy(update={"review_reasons": reasons, "needs_review": bool(reasons)})
-
-
-def _aside(mention: Mention, reason: str) -> SetAside:
-    return SetAside(kind=mention.kind, start=mention.span[0], end=mention.span[1], reason=reason)
+def _try_server(writer: Writer, forms: Forms, decoding: Decoding) -> None:
+    """A wrong URL, key or model then stops the job once, before any note is sent."""
+    task = Task("Choose the first option.", forms.once(Choice(["yes", "no"])))
+    [answer] = writer.write([task], decoding)
+    if isinstance(answer, NotecoderError) and not isinstance(answer, AnswerError):
+        raise answer

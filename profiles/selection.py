@@ -8,16 +8,16 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from notecoder.profiles import r4
-from notecoder.profiles.compiler import Compiler
-from notecoder.profiles.definitions import Definitions, Structure, base_definitions
-from notecoder.profiles.grammar import Json
-from notecoder.profiles.packages import NAME, VERSION, Package, Packages
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
+from notecoder.profiles.definitions import r4
+from notecoder.profiles.definitions.structures import Definitions, Structure, base_definitions
+from notecoder.profiles.definitions.value_sets import ValueSets
+from notecoder.profiles.grammar.compiler import Compiler
+from notecoder.profiles.packages.installed import NAME, VERSION, Package, Packages
 from notecoder.profiles.validation.place import Issue, Place, objects_in
 from notecoder.profiles.validation.validator import Validator, claims_of, closest
-from notecoder.profiles.value_sets import ValueSets
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.errors import NotecoderError
 from notecoder.terminologies.validation.findings import Verdict
 
 _PACKAGE = re.compile(rf"(?P<name>{NAME})(?:[@#](?P<version>{VERSION}))?")

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from notecoder.common.columns import Numbers
+from notecoder.common.errors import NotecoderError
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.columns import Numbers
-from notecoder.terminologies.concepts import Concept
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.sets.expansion import Versions, expand, find_value_set
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.validation.forms import usual_spelling
-from notecoder.terminologies.words import words_of
+from notecoder.terminologies.stores.code_forms import usual_spelling
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.words import words_of
+from notecoder.terminologies.value_sets.expansion import Versions, expand, find_value_set
 
 
 class Hit(NamedTuple):

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from notecoder.terminologies import shipped
-from notecoder.terminologies.concepts import Content
-from notecoder.terminologies.constraint import Constraint
-from notecoder.terminologies.files import build_once, visible_folders
-from notecoder.terminologies.index import TermIndex
-from notecoder.terminologies.library import Library, Resources, save_library
-from notecoder.terminologies.registry import Registry, version_key
-from notecoder.terminologies.sets.members import Members
-from notecoder.terminologies.shelf import Shelf
-from notecoder.terminologies.store import FORMAT, Store
-from notecoder.terminologies.synonyms import Synonyms, enriched
-from notecoder.terminologies.systems import SYSTEMS, store_name
-from notecoder.terminologies.tags import TAGS
-from notecoder.terminologies.value_set import ValueSet
-from notecoder.terminologies.wordings import Wordings
-from notecoder.terminologies.words import RULES_DIGEST
+from notecoder.common.files import build_once, visible_folders
+from notecoder.terminologies.stores import shipped
+from notecoder.terminologies.stores.concepts import Content
+from notecoder.terminologies.stores.index import TermIndex
+from notecoder.terminologies.stores.installed import InstalledReleases
+from notecoder.terminologies.stores.library import Library, Resources, save_library
+from notecoder.terminologies.stores.registry import Registry, version_key
+from notecoder.terminologies.stores.store import FORMAT, Store
+from notecoder.terminologies.stores.synonyms import Synonyms, enriched
+from notecoder.terminologies.stores.systems import SYSTEMS, store_name
+from notecoder.terminologies.stores.tags import TAGS
+from notecoder.terminologies.stores.wordings import Wordings
+from notecoder.terminologies.stores.words import RULES_DIGEST
+from notecoder.terminologies.tries.constraint import Constraint
+from notecoder.terminologies.value_sets.members import Members
+from notecoder.terminologies.value_sets.value_set import ValueSet
 
 #: The folders of a home that hold what users imported.
 IMPORTED = ("terminologies", "resources", "synonyms", "packages")
@@ -34,7 +34,7 @@ class Catalog:
     """What it has opened stays in use, whatever another process imports meanwhile."""
 
     def __init__(self, home: Path) -> None:
-        self.shelf = Shelf(home)
+        self.installed = InstalledReleases(home)
         self.synonyms_folder = home / "synonyms"
         self.resources_folder = home / "resources"
         self.cache = home / "cache"
@@ -56,12 +56,12 @@ class Catalog:
     def versions(self, name: str) -> Iterator[Store]:
         """Every store of a system: the one in use, then the others, the newest first."""
         if name not in self._in_use:
-            current = self.shelf.current(name)
+            current = self.installed.current(name)
             self._in_use[name] = self._open(current) if current else self.shipped_store(name)
         if (in_use := self._in_use[name]) is not None:
             yield in_use
         others = [
-            store for store in map(self._open, self.shelf.folders(name)) if store is not in_use
+            store for store in map(self._open, self.installed.folders(name)) if store is not in_use
         ]
         yield from sorted(others, key=lambda each: version_key(each.release.version), reverse=True)
         if (packaged := self.shipped_store(name)) not in (None, in_use):
@@ -72,7 +72,7 @@ class Catalog:
         return system in SYSTEMS.values() or bool(self.registry.resource("CodeSystem", system))
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*SYSTEMS, *self.shelf.names()]))
+        return list(dict.fromkeys([*SYSTEMS, *self.installed.names()]))
 
     def shipped_store(self, name: str) -> Store | None:
         if name in SYSTEMS and name not in self._shipped:
@@ -110,10 +110,12 @@ class Catalog:
 
     def add_store(self, store: Store) -> Store:
         """Save a store beside the earlier ones. It is not in use until `use` says so."""
-        return self._open(self.shelf.add(store))
+        return self._open(self.installed.add(store))
 
     def use(self, store: Store) -> None:
-        self.shelf.use(store.release.name, None if store.release.shipped else store.manifest.digest)
+        self.installed.use(
+            store.release.name, None if store.release.shipped else store.manifest.digest
+        )
         self._in_use[store.release.name] = store
 
     def add_resources(self, resources: Resources) -> Library:

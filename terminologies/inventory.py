@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from notecoder.common.errors import NotecoderError
+from notecoder.common.files import remove_whole, size_of, visible_folders
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.files import remove_whole, size_of, visible_folders
-from notecoder.terminologies.store import ID_LENGTH, Store
-from notecoder.terminologies.systems import label, store_name
+from notecoder.terminologies.stores.store import ID_LENGTH, Store
+from notecoder.terminologies.stores.systems import label, store_name
 
 
 class Item(NamedTuple):
@@ -64,7 +64,9 @@ def version_named(catalog: Catalog, system: str, version: str) -> Store:
 
 def remove(catalog: Catalog, item_id: str) -> None:
     """Nothing is opened, so that a damaged import can be removed too."""
-    stores = [folder for name in catalog.shelf.names() for folder in catalog.shelf.folders(name)]
+    stores = [
+        folder for name in catalog.installed.names() for folder in catalog.installed.folders(name)
+    ]
     others = [*visible_folders(catalog.resources_folder), *catalog.synonyms_folder.glob("*.json")]
     found = [path for path in (*stores, *others) if item_id in (path.name[:ID_LENGTH], path.stem)]
     if len(found) != 1:
@@ -72,7 +74,7 @@ def remove(catalog: Catalog, item_id: str) -> None:
             f"No import has the id '{item_id}'. notecoder terms list shows the ids."
         )
     if found[0] in stores:
-        catalog.shelf.remove(found[0])
+        catalog.installed.remove(found[0])
     elif found[0].is_dir():
         remove_whole(found[0])
     else:

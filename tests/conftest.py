@@ -8,15 +8,21 @@ from hypothesis import settings
 from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from notecoder import Coder
-from notecoder.decoding.model import LanguageModel
-from notecoder.defaults import DEFAULT_MODEL
-from notecoder.finding.lexicon import Lexicon
+from notecoder.common.defaults import DEFAULT_MODEL
+from notecoder.extraction.lexicon import Lexicon
 from notecoder.generation import Engine
+from notecoder.generation.decoding.model import LanguageModel
 from notecoder.terminologies.catalog import Catalog
 
 pytest.register_assert_rewrite("support.bundles")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"coder", "random_model_folder"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

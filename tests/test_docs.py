@@ -32,7 +32,10 @@ def test_python_examples_run(page, printed, coder, monkeypatch, capsys):
 
 def test_the_engine_examples_run(coder, home, monkeypatch, capsys):
     monkeypatch.setenv("NOTECODER_HOME", str(home))
-    monkeypatch.setattr("notecoder.decoding.model.LanguageModel.load", lambda *_: coder._model)
+    monkeypatch.setattr(
+        "notecoder.generation.decoding.model.LanguageModel.load",
+        lambda *_: coder.stages.chooser.model,
+    )
     page = (ROOT / "docs/generation.md").read_text()
     for example in re.findall(r"```python\n(.*?)```", page, re.S):
         exec(example, {})

@@ -17,8 +17,8 @@ import linking
 import visits
 
 from notecoder import Coder
-from notecoder.defaults import DEFAULT_MODEL, default_home
-from notecoder.finding.lexicon import Lexicon
+from notecoder.common.defaults import DEFAULT_MODEL, default_home
+from notecoder.extraction.lexicon import Lexicon
 from notecoder.terminologies.catalog import Catalog
 
 STEPS = {

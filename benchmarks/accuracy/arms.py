@@ -4,25 +4,30 @@ import json
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from unittest.mock import patch
 
 import torch
+from transformers import AutoTokenizer
 
-from notecoder.coding.by_tokens import PREFIX
-from notecoder.decoding.compiled import Compiled
-from notecoder.decoding.decoder import decode
-from notecoder.decoding.request import Request
-from notecoder.decoding.vocabulary import Vocabulary
-from notecoder.evaluation.run import found_claims
-from notecoder.profiles.grammar import Grammar, Member, Object, Pattern, Slot
-from notecoder.terminologies.words import meaning
+from notecoder.extraction.linking.by_tokens import PREFIX
+from notecoder.extraction.linking.questions import Chosen
+from notecoder.generation.decoding.compiled import Compiled
+from notecoder.generation.decoding.decoder import decode
+from notecoder.generation.decoding.request import Request
+from notecoder.generation.decoding.vocabulary import Vocabulary
+from notecoder.learning.evaluation.run import found_claims
+from notecoder.profiles.grammar.nodes import Grammar, Member, Object, Pattern, Slot
+from notecoder.terminologies.stores.words import norm_tokens
 
 _MOST_TOKENS = 24
 
 
 def _pipeline(setting, note, faults):
+    return _coded(setting.coder, setting, note, faults)
+
+
+def _coded(coder, setting, note, faults):
     errors = Counter()
-    claims = found_claims(setting.coder.code(note.text), setting.catalog, errors)
+    claims = found_claims(coder.code(note.text), setting.catalog, errors)
     faults.update(
         {
             "facts": len(claims),
@@ -33,17 +38,13 @@ def _pipeline(setting, note, faults):
     return claims
 
 
+class _ByPriors:
+    def choose(self, questions):
+        return [Chosen(question.candidates.ranked[0]) for question in questions]
+
+
 def _without_model(setting, note, faults):
-    link = setting.coder._link
-
-    def by_priors(*question):
-        short_list = link(*question)
-        return replace(
-            short_list, candidates=short_list.candidates[:1], settled=bool(short_list.candidates)
-        )
-
-    with patch.object(setting.coder, "_link", by_priors):
-        return _pipeline(setting, note, faults)
+    return _coded(setting.coder.using(chooser=_ByPriors()), setting, note, faults)
 
 
 def _value_set(lexicon, claim):
@@ -67,7 +68,9 @@ def _examples(lexicon):
             concept = json.loads(line)["code"]
             sets = (lexicon.problems, lexicon.procedures)
             code = next(
-                m.concept.code for each in sets for m in each.meaning(meaning(concept["coding"][0]))
+                m.concept.code
+                for each in sets
+                for m in each.with_tokens(norm_tokens(concept["coding"][0]))
             )
             yield concept["text"], concept["coding"][0], code
 
@@ -84,7 +87,7 @@ def _rewritten(write, by_term, setting, note, faults):
     ]
     rewritten = []
     for claim, (_, value_set), code in zip(
-        claims, asked, write(setting.coder._model, prefix, asked), strict=True
+        claims, asked, write(setting.coder.stages.chooser.model, prefix, asked), strict=True
     ):
         row = value_set.store.row(code or "")
         faults.update(
@@ -99,9 +102,9 @@ def _rewritten(write, by_term, setting, note, faults):
 
 
 def _freely(model, prefix, asked):
+    source = AutoTokenizer.from_pretrained(model.name)
     for prompt, _ in asked:
         tokens = torch.tensor([model.tokenizer.encode(prefix + prompt)])
-        source = model.tokenizer._source
         written = model.network.generate(
             tokens,
             attention_mask=torch.ones_like(tokens),

@@ -1,32 +1,28 @@
-"""Fits the weights of `pipeline/coding/confidence.txt` to the visit notes that are for tuning."""
+"""Fits the weights of the confidence to the visit notes that are for tuning."""
 
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import visits
 
-from notecoder import coder
-from notecoder.coding import confidence
-from notecoder.evaluation.run import evaluate
+from notecoder.common.progress import Stopwatch
+from notecoder.extraction import confidence
+from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.scope import Scope
+from notecoder.learning.evaluation.run import evaluate
 
 _PENALTY, _STEPS = 0.5, 25
 
 
 def _examples(setting):
-    assessed = []
-
-    def assess(drafts):
-        assessed.append((drafts, confidence.traits_of(drafts)))
-
     notes = visits.labelled(replace(setting, tuning=True))
-    with patch.object(coder, "assess", assess):
-        result = evaluate(notes, lambda note: setting.coder.code(note.text), setting.catalog)
-    for (drafts, traits), (_, pairs) in zip(assessed, result.pairs, strict=True):
+    result = evaluate(notes, lambda note: setting.coder.code(note.text), setting.catalog)
+    for note, pairs in result.pairs:
+        facts = setting.coder.stages.extract(lay_out(note.text), Scope((), ()), Stopwatch()).facts
         right = {(p.found.resource_type, p.found.spans[0]): p.right for p in pairs if p.found}
-        for draft, own in zip(drafts, traits, strict=True):
-            yield own, right[draft.decision.resource_type, draft.mention.span]
+        for fact, own in zip(facts, confidence.traits_of(facts), strict=True):
+            yield own, right[fact.decision.resource_type, fact.mention.span]
 
 
 def run(setting):

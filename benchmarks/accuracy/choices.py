@@ -1,4 +1,4 @@
-"""A causal model at the one choice that it makes: a concept from a short list, or none.
+"""A causal model at the one choice that it makes: one of a mention's candidates, or none.
 
 The cases are the wordings of BC5CDR's diseases that no rule settles. The model's weight and the
 prior of "no match" are chosen on the training part, and results are given on the other.
@@ -14,15 +14,13 @@ import numpy as np
 import training
 from corpora import SCRATCH, records, row
 
-from notecoder.coding.by_tokens import PREFIX, ByTokens
-from notecoder.coding.decide import Decision
-from notecoder.coding.fill import outline_of
-from notecoder.coding.link_phrases import link_phrase
-from notecoder.coding.named_codes import NamedCodes
-from notecoder.coding.questions import NO_MATCH, Question, prompt_for
-from notecoder.decoding.model import LanguageModel
-from notecoder.finding.mention import Kind, Mention
-from notecoder.finding.sentences import split_sentences
+from notecoder.extraction.deciding import Decision
+from notecoder.extraction.layout.sentences import split_sentences
+from notecoder.extraction.linking.by_tokens import PREFIX, ByTokens
+from notecoder.extraction.linking.phrases import link_phrase
+from notecoder.extraction.linking.questions import NO_MATCH, Question, prompt_for
+from notecoder.extraction.mention import Kind, Mention
+from notecoder.generation.decoding.model import LanguageModel
 
 _WEIGHTS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 _NO_MATCH_PRIORS = tuple(-step / 4 for step in range(49))
@@ -39,11 +37,11 @@ def _open_questions(lexicon, tuning):
             sentence = next((s for s in sentences if s.start <= start and end <= s.end), None)
             if not (gold and sentence) or labelled["text"].lower() in cases:
                 continue
-            short_list = link_phrase((labelled["text"],), frozenset(), lexicon.problems)
-            if short_list.candidates and not short_list.settled:
+            candidates = link_phrase((labelled["text"],), frozenset(), lexicon.problems)
+            if candidates.ranked and not candidates.settled:
                 places = map(sentence.place_after, (start, end))
                 mention = Mention(Kind.PROBLEM, sentence, *places, (labelled["text"],))
-                question = Question(mention, Decision("Condition", "active"), short_list)
+                question = Question(mention, Decision("Condition", "active"), candidates)
                 cases[labelled["text"].lower()] = question, gold
     return list(cases.values())
 
@@ -52,7 +50,7 @@ def _outcomes(cases, choices, weight, no_match):
     """For each case, 1 if right, -1 if wrong, and 0 for no code."""
     results = []
     for (question, gold), scores in zip(cases, choices, strict=True):
-        candidates = question.short_list.candidates
+        candidates = question.candidates.ranked
         priors = [*(candidate.prior for candidate in candidates), no_match]
         best = max(scores, key=lambda entry: (priors[entry] + weight * scores[entry], -entry))
         signs = [1 if each.match.concept.code in gold else -1 for each in candidates]
@@ -72,11 +70,11 @@ def _report(name, parts, choices, weights, seconds):
 
 def _scored(name, parts, lexicon):
     """Each choice's scores, so that weights can be tried without the model."""
-    model, choices, codes = LanguageModel.load(name), [], NamedCodes(lexicon)
+    model, choices = LanguageModel.load(name), []
     lexicon.problems.constraint.term_trie(model.tokenizer)
     started = time.perf_counter()
     for cases in parts:
-        asked = [(q, outline_of(q, linking.VISIT, codes)) for q, _ in cases]
+        asked = [question for question, _ in cases]
         choices.append([pick.scores for pick in ByTokens(model).choose(asked)])
     return choices, (time.perf_counter() - started) / sum(map(len, parts))
 
@@ -90,7 +88,7 @@ def run(setting):
 
 
 def _lesson(question, gold):
-    right = [c.match.term for c in question.short_list.candidates if c.match.concept.code in gold]
+    right = [c.match.term for c in question.candidates.ranked if c.match.concept.code in gold]
     opening = f'{{"resourceType":"Condition","code":{{"text":"{question.mention.name}","coding":["'
     return prompt_for(question.mention) + opening, (right or [NO_MATCH])[0] + '"]'
 

@@ -5,10 +5,10 @@ from collections import Counter
 import peers
 from corpora import f1, records, row
 
-from notecoder.finding.context import Certainty
-from notecoder.finding.look_back import context_of
-from notecoder.finding.scopes import Scopes
-from notecoder.finding.sentences import split_sentences
+from notecoder.extraction.context import Certainty
+from notecoder.extraction.layout.sentences import split_sentences
+from notecoder.extraction.readers.rules.assertion import context_of
+from notecoder.extraction.readers.rules.scopes import Scopes
 
 _MACCROBAT_TYPES = ("Sign_symptom", "Disease_disorder")
 

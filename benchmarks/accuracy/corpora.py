@@ -6,7 +6,7 @@ import os
 import zlib
 from pathlib import Path
 
-from notecoder.evaluation.scores import Resampled
+from notecoder.learning.evaluation.scores import Resampled
 
 CORPORA = Path(os.environ.get("CORPORA", Path(__file__).parents[3] / "shared/data/corpora"))
 #: Downloads, embeddings and the peers' answers are kept here.

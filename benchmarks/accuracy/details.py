@@ -4,10 +4,11 @@ from collections import Counter
 
 from corpora import records, row, share
 
-from notecoder.finding.finder import find_mentions
-from notecoder.finding.mention import Kind
-from notecoder.terminologies.wordlists import WordLists
-from notecoder.terminologies.words import meaning
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.mention import Kind
+from notecoder.extraction.readers.rules.recognition import find_mentions
+from notecoder.terminologies.stores.words import norm_tokens
 
 #: For each of MedCalc's names, words of which the name of our test must hold one.
 _TESTS = WordLists(__file__).table("medcalc")
@@ -15,10 +16,10 @@ _PHEE = {"Dosage": "dose", "Route": "route", "Freq": "timing", "Duration": "dura
 
 
 def _is_found(observation, mentions):
-    wanted = meaning(_TESTS.get(observation["name"].lower(), observation["name"]))
+    wanted = norm_tokens(_TESTS.get(observation["name"].lower(), observation["name"]))
     return any(
         abs(float(amount.value) - observation["value"]) < 1e-6
-        and wanted & meaning(mention.readings[0])
+        and wanted & norm_tokens(mention.readings[0])
         for mention in mentions
         for amount in mention.values
     )
@@ -27,7 +28,7 @@ def _is_found(observation, mentions):
 def run_values(setting):
     counts = []
     for record in records("medcalc", setting.tuning):
-        mentions = find_mentions(record["text"], setting.lexicon)
+        mentions = find_mentions(lay_out(record["text"]), setting.lexicon)
         counts.append(Counter())
         for observation in (each for each in record["observations"] if each["in_text"]):
             counts[-1].update({"gold": 1, "found": (found := _is_found(observation, mentions))})
@@ -41,7 +42,11 @@ def run_values(setting):
 def run_dosages(setting):
     counts = []
     for record in records("phee", setting.tuning):
-        drugs = [m for m in find_mentions(record["text"], setting.lexicon) if m.kind is Kind.DRUG]
+        drugs = [
+            m
+            for m in find_mentions(lay_out(record["text"]), setting.lexicon)
+            if m.kind is Kind.DRUG
+        ]
         counts.append(Counter())
         for labelled in record["mentions"]:
             (start, end), kind = labelled["spans"][0], labelled["type"]

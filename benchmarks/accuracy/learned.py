@@ -20,14 +20,14 @@ from transformers import (
     AutoTokenizer,
 )
 
-from notecoder.coding.link_phrases import link_phrase
-from notecoder.evaluation.claims import NEGATED, PRESENT, Claim
-from notecoder.evaluation.run import evaluate
-from notecoder.finding.context import Certainty
-from notecoder.finding.look_back import context_of
-from notecoder.finding.scopes import Scopes
-from notecoder.finding.sentences import split_sentences
-from notecoder.terminologies.systems import SNOMED
+from notecoder.extraction.context import Certainty
+from notecoder.extraction.layout.sentences import split_sentences
+from notecoder.extraction.linking.phrases import link_phrase
+from notecoder.extraction.readers.rules.assertion import context_of
+from notecoder.extraction.readers.rules.scopes import Scopes
+from notecoder.learning.evaluation.claims import NEGATED, PRESENT, Claim
+from notecoder.learning.evaluation.run import evaluate
+from notecoder.terminologies.stores.systems import SNOMED
 
 _CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _TUNED, _TAGGER = SCRATCH / "tuned-encoder", SCRATCH / "tagger"
@@ -117,7 +117,7 @@ def _add_tagged(tagger, problems, note, claims):
             scopes = Scopes(sentence, set(range(first, last)), None)
             certainty = context_of(scopes, first, last).certainty
             context = {Certainty.AFFIRMED: PRESENT, Certainty.NEGATED: NEGATED}.get(certainty)
-            for each in link_phrase((note.text[start:end],), frozenset(), problems).candidates[:1]:
+            for each in link_phrase((note.text[start:end],), frozenset(), problems).ranked[:1]:
                 code = (SNOMED, each.match.concept.code)
                 if context and not any(code in claim.codes for claim in claims):
                     claims.append(Claim("Condition", context, ((start, end),), (code,)))

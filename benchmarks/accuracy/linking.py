@@ -11,37 +11,34 @@ import numpy as np
 import peers
 from corpora import CORPORA, SCRATCH, records, row, share
 
-from notecoder.bundles.identity import Identity
-from notecoder.coding.decide import Decision
-from notecoder.coding.fill import fill
-from notecoder.coding.link_phrases import link_phrase
-from notecoder.coding.questions import Question
-from notecoder.finding.abbreviations import expansion_at
-from notecoder.finding.finder import find_mentions
-from notecoder.finding.lexicon import DRUG_NAME_TYPES
-from notecoder.finding.mention import Kind, Mention
-from notecoder.finding.sentences import split_sentences
-from notecoder.notes.note import Note
-from notecoder.terminologies.concepts import Content
-from notecoder.terminologies.derive.sources import Sources
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.value_set import ValueSet
-from notecoder.terminologies.words import words_of
+from notecoder.extraction.deciding import Decision, Statement
+from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.layout.sentences import split_sentences
+from notecoder.extraction.lexicon import DRUG_NAME_TYPES
+from notecoder.extraction.linking.linker import link
+from notecoder.extraction.linking.phrases import link_phrase
+from notecoder.extraction.linking.questions import Question
+from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.readers.rules.abbreviations import expansion_at
+from notecoder.extraction.readers.rules.recognition import find_mentions
+from notecoder.terminologies.releases.derive.sources import Sources
+from notecoder.terminologies.stores.concepts import Content
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.words import words_of
+from notecoder.terminologies.value_sets.value_set import ValueSet
 
-VISIT = Identity(Note(id="", text="")).visit
 #: Every fourth abstract keeps the run to a few minutes.
 _EVERY = 4
 
 
 def linked(coder, mentions):
     """For each mention, the code chosen or None, then the next best."""
-    decision = Decision("Condition", "active")
-    questions = [
-        Question(mention, decision, coder._link(mention, "Condition")) for mention in mentions
-    ]
+    statements = [Statement(mention, Decision("Condition", "active")) for mention in mentions]
+    retrieved = zip(statements, coder.stages.retriever.retrieve(statements), strict=True)
+    questions = [Question(each.mention, each.decision, found) for each, found in retrieved]
     return [
-        [draft.coding and draft.coding["code"], *(each.code for each in draft.alternatives)]
-        for draft in fill(questions, VISIT, coder._codes, coder._chooser)
+        [fact.coding and fact.coding["code"], *(each.code for each in fact.alternatives)]
+        for fact in link(questions, coder.stages.chooser)
     ]
 
 
@@ -118,7 +115,9 @@ def run_diseases(setting):
     gold_of, groups = snomed_of_mesh(problems.store), []
     for record in records("bc5cdr", setting.tuning)[::_EVERY]:
         sentences = list(split_sentences(record["text"]))
-        found = {each.span: each for each in find_mentions(record["text"], setting.lexicon)}
+        found = {
+            each.span: each for each in find_mentions(lay_out(record["text"]), setting.lexicon)
+        }
         cases = [
             (each["text"], gold, mention)
             for each in record["mentions"]
@@ -166,14 +165,17 @@ def run_lay_wording(setting):
         _report("HPO's lay wording", groups, peers.vocabulary_of(problems, wordings), setting)
 
 
-def _ranked(short_list):
-    chosen = [each.match.concept.code for each in short_list.candidates] or [None]
-    return [*chosen, *(match.concept.code for match in short_list.similar)]
+def _ranked(candidates):
+    chosen = [each.match.concept.code for each in candidates.ranked] or [None]
+    return [*chosen, *(match.concept.code for match in candidates.similar)]
 
 
 def _first_code(setting, text, kinds):
-    mentions = [each for each in find_mentions(text, setting.lexicon) if each.kind in kinds]
-    return _ranked(setting.coder._link(mentions[0], "Observation")) if mentions else [None]
+    mentions = [
+        each for each in find_mentions(lay_out(text), setting.lexicon) if each.kind in kinds
+    ]
+    first = [Statement(each, Decision("Observation", "final")) for each in mentions[:1]]
+    return next(map(_ranked, setting.coder.stages.retriever.retrieve(first)), [None])
 
 
 def _ingredients():

@@ -9,13 +9,13 @@ import arms
 import peers
 from corpora import CORPORA, SCRATCH, f1, row, share
 
-from notecoder.evaluation import report
-from notecoder.evaluation.claims import Claim, context_of
-from notecoder.evaluation.gold import read_gold
-from notecoder.evaluation.matching import counts_of, pairs_of
-from notecoder.evaluation.run import evaluate
-from notecoder.evaluation.scores import calibration, calibration_error
-from notecoder.finding.lexicon import DRUG_NAME_TYPES
+from notecoder.extraction.lexicon import DRUG_NAME_TYPES
+from notecoder.learning.evaluation import report
+from notecoder.learning.evaluation.claims import Claim, context_of
+from notecoder.learning.evaluation.gold import read_gold
+from notecoder.learning.evaluation.matching import counts_of, pairs_of
+from notecoder.learning.evaluation.run import evaluate
+from notecoder.learning.evaluation.scores import calibration, calibration_error
 
 LABELS = Path(__file__).with_name("visit-notes.jsonl")
 #: The arms that write token by token get every third note.

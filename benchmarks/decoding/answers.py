@@ -15,9 +15,9 @@ import xgrammar
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from xgrammar.contrib.hf import LogitsProcessor as XGrammarProcessor
 
-from notecoder.decoding import decoder
-from notecoder.defaults import DEFAULT_MODEL
+from notecoder.common.defaults import DEFAULT_MODEL
 from notecoder.generation import Copy, Decoding, Engine, JsonSchema, Terms
+from notecoder.generation.decoding import decoder
 from support import SHARED
 
 ROWS, ALONE, TERMS = 12, 4, 1000

@@ -16,11 +16,11 @@ import numpy as np
 import outlines_core
 import xgrammar
 
-from notecoder.decoding.compiled import Compiled
-from notecoder.decoding.matcher import Matcher
-from notecoder.decoding.vocabulary import Vocabulary
-from notecoder.profiles.grammar import Grammar, Slot
-from notecoder.terminologies.token_trie import TokenTrie
+from notecoder.generation.decoding.compiled import Compiled
+from notecoder.generation.decoding.matcher import Matcher
+from notecoder.generation.decoding.vocabulary import Vocabulary
+from notecoder.profiles.grammar.nodes import Grammar, Slot
+from notecoder.terminologies.tries.token_trie import TokenTrie
 
 QUOTE = json.dumps('"')
 

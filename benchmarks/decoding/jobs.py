@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import simplejson
 
-from notecoder.decoding.lark import string_text, to_lark
+from notecoder.generation.decoding.lark import string_text, to_lark
 from notecoder.profiles.export.dialects import GbnfWriter, LarkWriter
 from notecoder.profiles.export.json_schema import to_json_schema
 from support import SHARED, rxnorm_names

@@ -13,8 +13,8 @@ from bars import plot
 from contenders import LAYOUTS, OURS, PEERS, Notecoder
 from transformers import AutoTokenizer
 
-from notecoder.decoding.tokenizer import Tokenizer
-from notecoder.defaults import DEFAULT_MODEL
+from notecoder.common.defaults import DEFAULT_MODEL
+from notecoder.generation.decoding.tokenizer import Tokenizer
 
 MEASURES = ("cold, ms", "cached, ms", "mean, µs", "p50, µs", "p99, µs", "memory, MB")
 

@@ -15,12 +15,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 
-from notecoder.authorization.answers import Source
-from notecoder.authorization.filling import fill
-from notecoder.authorization.questionnaire import read_form
-from notecoder.authorization.sheet import Sheet, lines_of
-from notecoder.defaults import default_home
-from notecoder.finding.lexicon import Lexicon
+from notecoder.apps.prior_auth.answers import Source
+from notecoder.apps.prior_auth.filling import fill
+from notecoder.apps.prior_auth.form_answers import FormAnswers, lines_of
+from notecoder.apps.prior_auth.questionnaire import read_form
+from notecoder.common.defaults import default_home
+from notecoder.extraction.lexicon import Lexicon
 from notecoder.terminologies.catalog import Catalog
 from support import SHARED
 
@@ -52,7 +52,7 @@ def main():
     catalog, counts, engine = Catalog(default_home()), Counter(), None
     lexicon = Lexicon(catalog)
     if arguments.model:
-        from notecoder.authorization.by_model import ModelReader
+        from notecoder.apps.prior_auth.by_model import ModelReader
         from notecoder.generation import Decoding, Engine, Server
 
         server = arguments.backend and Server(arguments.backend, arguments.server)
@@ -67,14 +67,16 @@ def main():
             sources = [source_of(*each) for each in enumerate(pair["notes"])]
             model = engine and ModelReader(engine, Decoding(max_tokens=200), form, sources)
             found = fill(form, sources, lexicon, {}, model)
-            sheet = Sheet(
+            form_answers = FormAnswers(
                 form=form,
                 sources=sources,
                 patient=None,
                 authored=datetime.datetime.now(),
                 found=found,
             )
-            for line in (each for each in lines_of(sheet) if each.item.link_id in pair["answers"]):
+            for line in (
+                each for each in lines_of(form_answers) if each.item.link_id in pair["answers"]
+            ):
                 expected = pair["answers"][line.item.link_id]
                 right = bool(expected and line.answers) and all(
                     is_right(e, expected) for e in line.answers

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from verdicts import judged, tally
 
-from notecoder.profiles.compiler import Compiler
-from notecoder.profiles.grammar import rules_used
+from notecoder.profiles.grammar.compiler import Compiler
+from notecoder.profiles.grammar.nodes import rules_used
 from support import published
 from support.guides import Guide
 from support.walks import beyond_a_grammar, walks_of

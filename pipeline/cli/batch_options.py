@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from notecoder.cli.options import choices, with_options
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.errors import NotecoderError
 
 Out = Annotated[str, typer.Option("--out", "-o", metavar="FOLDER", help="The folder to write to.")]
 
@@ -51,6 +51,9 @@ def _sources(
     include: Annotated[
         list[str] | None, _source("Code these notes too.", metavar="draft|superseded")
     ] = None,
+    encoding: Annotated[
+        str | None, _source("Of text files, such as cp1250.", show_default="detected")
+    ] = None,
 ) -> dict[str, Any]:
     columns = {
         "text": text_column,
@@ -68,6 +71,7 @@ def _sources(
         "encounter": encounter,
         "date": date.date() if date else None,
         "include": choices("--include", include, ("draft", "superseded")),
+        "encoding": encoding,
     }
 
 
@@ -86,7 +90,7 @@ def _options(
         str | None, _batch("A Dask scheduler. It needs --prefect.", metavar="ADDRESS")
     ] = None,
 ) -> dict[str, Any]:
-    from notecoder.coding.scope import Scope
+    from notecoder.extraction.scope import Scope
 
     if cluster and workers > 1:
         raise NotecoderError("Give --workers or --cluster, not both.")
@@ -107,7 +111,7 @@ def _options(
 
 
 def options_of(settings: dict[str, Any], access: Any, batch: dict[str, Any]) -> Any:
-    from notecoder.batches.options import Coding, Options
+    from notecoder.batches.runs.options import Coding, Options
 
     coding = Coding.of({**settings, **batch.get("coding", {})})
     return Options.model_validate({**batch, "coding": coding, "access": access})

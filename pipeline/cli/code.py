@@ -25,8 +25,8 @@ from notecoder.cli.console import (
 from notecoder.cli.options import with_coder_options
 
 if TYPE_CHECKING:
-    from notecoder.batches.batch import Outcome
-    from notecoder.outputs.report import Report
+    from notecoder.batches.outputs.report import Report
+    from notecoder.batches.runs.batch import Outcome
 
 
 @with_coder_options

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.errors import NotecoderError
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -8,13 +8,13 @@ import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, say, show_table, tell
 from notecoder.cli.options import with_coder_options
-from notecoder.defaults import default_home
+from notecoder.common.defaults import default_home
 
 if TYPE_CHECKING:
-    from notecoder.bundles.coded_note import CodedNote
-    from notecoder.evaluation.claims import LabelledNote
-    from notecoder.evaluation.decodings import Row
-    from notecoder.evaluation.run import Evaluation
+    from notecoder.fhir.coded_note import CodedNote
+    from notecoder.learning.evaluation.claims import LabelledNote
+    from notecoder.learning.evaluation.decodings import Row
+    from notecoder.learning.evaluation.run import Evaluation
 
 
 @with_coder_options
@@ -43,17 +43,17 @@ def evaluate(
 
     Exit status: 0 if all notes were coded, 1 if some failed, 2 if it could not run.
     """
-    from notecoder.evaluation.gold import read_gold
+    from notecoder.learning.evaluation.gold import read_gold
 
     with clear_errors(), progress_bar() as progress:
         labelled = read_gold(gold, notes)
         from notecoder.coder import Coder
-        from notecoder.evaluation import report, run
+        from notecoder.learning.evaluation import report, run
         from notecoder.terminologies.catalog import Catalog
 
         coder = Coder(**settings)
         if compare_decoding:
-            from notecoder.evaluation.decodings import compare
+            from notecoder.learning.evaluation.decodings import compare
 
             rows = []
             for row in compare(labelled, coder, Catalog(default_home()), samples, progress):
@@ -100,7 +100,7 @@ def _show_comparison(rows: list["Row"]) -> None:
 
 
 def _summarize(result: "Evaluation", versions: Any) -> None:
-    from notecoder.evaluation.scores import calibration, calibration_error
+    from notecoder.learning.evaluation.scores import calibration, calibration_error
 
     rows = (
         ("" if at else title, name, str(score), f"{score.size:,}")

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from notecoder.cli.console import tell
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.sets.hierarchy import described
-from notecoder.terminologies.systems import label
+from notecoder.common.errors import NotecoderError
+from notecoder.terminologies.stores.systems import label
 from notecoder.terminologies.validation.findings import (
     INFORMATION,
     Checked,
@@ -17,6 +16,7 @@ from notecoder.terminologies.validation.findings import (
     issue_of,
 )
 from notecoder.terminologies.validation.run import Report, Tally
+from notecoder.terminologies.value_sets.hierarchy import described
 
 
 class Printer(ABC):

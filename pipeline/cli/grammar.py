@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notecoder.cli.console import clear_errors, say
-from notecoder.defaults import default_home
+from notecoder.common.defaults import default_home
 
 if TYPE_CHECKING:
-    from notecoder.profiles.grammar import Grammar
+    from notecoder.profiles.grammar.nodes import Grammar
 
 
 class Format(StrEnum):
@@ -43,7 +43,7 @@ def grammar(
     """Print a profile's or a form's grammar. What it does not enforce goes to standard error."""
     import simplejson
 
-    from notecoder.authorization.questionnaire import is_questionnaire
+    from notecoder.apps.prior_auth.questionnaire import is_questionnaire
     from notecoder.profiles.export.dialects import GbnfWriter, LarkWriter
     from notecoder.profiles.export.json_schema import to_json_schema
 
@@ -63,8 +63,8 @@ def grammar(
 
 
 def _of_profile(profile: str, packages: list[str], contained: bool) -> tuple["Grammar", list[str]]:
-    from notecoder.profiles.compiler import Compiler
-    from notecoder.profiles.gaps import described
+    from notecoder.profiles.grammar.compiler import Compiler
+    from notecoder.profiles.grammar.gaps import described
     from notecoder.profiles.selection import Selection
     from notecoder.terminologies.catalog import Catalog
 
@@ -77,8 +77,8 @@ def _of_profile(profile: str, packages: list[str], contained: bool) -> tuple["Gr
 
 
 def _of_form(path: Path) -> tuple["Grammar", list[str]]:
-    from notecoder.authorization.grammar import FormGrammar
-    from notecoder.authorization.questionnaire import read_form
+    from notecoder.apps.prior_auth.grammar import FormGrammar
+    from notecoder.apps.prior_auth.questionnaire import read_form
     from notecoder.terminologies.catalog import Catalog
 
     form = read_form(path, Catalog(default_home()).registry)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, tell
-from notecoder.defaults import DEFAULT_MODEL, default_home
+from notecoder.common.defaults import DEFAULT_MODEL, default_home
 
 Model = Annotated[str, typer.Option(help="A causal model's name on Hugging Face, or its folder.")]
 
@@ -20,7 +20,7 @@ def pack(
     ] = None,
 ) -> None:
     """Pack the model and all that was imported, for a machine with no network."""
-    from notecoder.offline import archive as archives
+    from notecoder.apps.offline import archive as archives
 
     with clear_errors(), progress_bar() as progress:
         packed = archives.pack(default_home(), archive, model, revision, progress)
@@ -32,7 +32,7 @@ def install(
     archive: Annotated[Path, typer.Argument(help="A zip file from notecoder pack.")],
 ) -> None:
     """Install a packed model and its stores. No host is contacted."""
-    from notecoder.offline import archive as archives
+    from notecoder.apps.offline import archive as archives
 
     with clear_errors(), progress_bar() as progress:
         packed = archives.install(default_home(), archive, progress)
@@ -43,7 +43,7 @@ def install(
 
 def doctor(model: Model = DEFAULT_MODEL) -> None:
     """Say what is present, and what to do about what isn't. Exit status 1 if any is missing."""
-    from notecoder.offline.doctor import MISSING, examine
+    from notecoder.apps.offline.doctor import MISSING, examine
 
     missing = False
     with clear_errors():

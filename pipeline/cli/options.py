@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from notecoder.cli.console import clear_errors
-from notecoder.decoding.settings import GREEDY, Decoding
-from notecoder.defaults import DEFAULT_MODEL
-from notecoder.remote.server import BACKENDS, Server
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.defaults import DEFAULT_MODEL
+from notecoder.common.errors import NotecoderError
+from notecoder.generation.backends.server import BACKENDS, Server
+from notecoder.generation.decoding.settings import GREEDY, Decoding
 
 Profiles = Annotated[
     list[str] | None,

@@ -11,7 +11,7 @@ from notecoder.cli.console import SOME_FAILED, clear_errors, say, show_table, te
 from notecoder.cli.options import with_coder_options
 
 if TYPE_CHECKING:
-    from notecoder.authorization.job import Filled
+    from notecoder.apps.prior_auth.job import Filled
 
 
 @with_coder_options
@@ -36,7 +36,7 @@ def prior_auth(
     Exit status: 0 if it was filled as far as the notes go, 1 if a note failed or the request
     lacks a value, 2 if it could not run.
     """
-    from notecoder.authorization.job import fill_form
+    from notecoder.apps.prior_auth.job import fill_form
 
     with clear_errors():
         options = options_of(settings, access, sources)
@@ -47,17 +47,17 @@ def prior_auth(
 
 
 def _summarize(filled: "Filled", out: str) -> None:
-    from notecoder.authorization.sheet import lines_of
+    from notecoder.apps.prior_auth.form_answers import lines_of
 
-    lines = [line for line in lines_of(filled.sheet) if line.state not in (None, "disabled")]
+    lines = [line for line in lines_of(filled.form_answers) if line.state not in (None, "disabled")]
     if missing := [line.item for line in lines if line.state == "missing"]:
         rows = ((item.link_id, item.text, "required" * item.required) for item in missing)
         show_table(("item", "missing documentation", ""), rows)
     tell(f"Answered {len(lines) - len(missing)} of {len(lines)} questions: {filled.files.response}")
-    if filled.sheet.request:
+    if filled.form_answers.request:
         tell(f"The request: {filled.files.request}")
     tell(f"Check each answer, and print the form: notecoder review {out}")
-    for warning in (*filled.sheet.form.warnings, *filled.sheet.warnings):
+    for warning in (*filled.form_answers.form.warnings, *filled.form_answers.warnings):
         say(f"warning: {warning}")
     for reason, count in filled.coding.report.notes_skipped.items():
         say(f"Notes skipped, {reason}: {count}.")

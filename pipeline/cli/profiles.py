@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, say, show_table, tell
-from notecoder.defaults import default_home
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.defaults import default_home
+from notecoder.common.errors import NotecoderError
 
 profiles = typer.Typer(no_args_is_help=True, help="Get and list FHIR packages, such as US Core.")
 
@@ -25,8 +25,8 @@ def fetch(
 
     Exit status: 0 if all are here, 1 if a dependency is not, 2 if it could not run.
     """
-    from notecoder.profiles import fetch
-    from notecoder.profiles.packages import name_and_version
+    from notecoder.profiles.packages import fetch
+    from notecoder.profiles.packages.installed import name_and_version
 
     name, version = name_and_version(package)
     with clear_errors(), progress_bar() as progress:
@@ -47,7 +47,7 @@ def import_package(
     path: Annotated[Path, typer.Argument(help="A package's .tgz or its folder.", readable=False)],
 ) -> None:
     """Keep a package that was downloaded elsewhere."""
-    from notecoder.profiles.packages import Packages
+    from notecoder.profiles.packages.installed import Packages
 
     with clear_errors():
         package = Packages(default_home()).keep(path)
@@ -61,8 +61,8 @@ def list_packages(
     package: Annotated[str | None, typer.Argument(help="A package, to list its profiles.")] = None,
 ) -> None:
     """List the packages that are here, or the profiles of one."""
-    from notecoder.profiles import r4
-    from notecoder.profiles.packages import Packages, name_and_version
+    from notecoder.profiles.definitions import r4
+    from notecoder.profiles.packages.installed import Packages, name_and_version
 
     packages = Packages(default_home())
     with clear_errors():

@@ -36,9 +36,9 @@ def _serve(out: Path, reviewer: str | None, audit: float, port: int, opens: bool
     import getpass
     import secrets
 
-    from notecoder.review.launching import opened_in_browser
-    from notecoder.review.web import application
-    from notecoder.terminologies.service.listening import listen
+    from notecoder.apps.review.launching import opened_in_browser
+    from notecoder.apps.review.web import application
+    from notecoder.common.listening import listen
 
     token = secrets.token_urlsafe(24)
 
@@ -54,7 +54,7 @@ def _serve(out: Path, reviewer: str | None, audit: float, port: int, opens: bool
 
 
 def _export(out: Path, into: Path) -> None:
-    from notecoder.review.exports import GOLD, SYNONYMS, TABLE, export
+    from notecoder.apps.review.exports import GOLD, SYNONYMS, TABLE, export
 
     done = export(out, into)
     tell(f"Cleared notes: {done.notes}. To score against them: notecoder eval {into / GOLD}")

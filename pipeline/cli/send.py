@@ -10,8 +10,8 @@ from notecoder.cli.console import SOME_FAILED, clear_errors, counting, say, show
 from notecoder.cli.options import choices
 
 if TYPE_CHECKING:
-    from notecoder.sending.policy import Policy
-    from notecoder.sending.results import Summary
+    from notecoder.batches.outputs.sent import Summary
+    from notecoder.ehr.sending.policy import Policy
 
 _SYSTEM = "The system of ids that have none: a URL, or id for the server's own."
 
@@ -55,8 +55,8 @@ def send(
     Exit status: 0 if all is settled, 1 if a note was held back, or a resource was refused or is
     in doubt, 2 if it could not run.
     """
-    from notecoder.sending.policy import Included, Policy
-    from notecoder.sending.sender import send_folder
+    from notecoder.batches.sending import send_folder
+    from notecoder.ehr.sending.policy import Included, Policy
 
     with clear_errors():
         policy = Policy.model_validate(

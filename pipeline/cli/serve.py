@@ -8,7 +8,7 @@ import typer
 
 from notecoder.cli.console import clear_errors, say
 from notecoder.cli.options import with_coder_options
-from notecoder.defaults import default_home
+from notecoder.common.defaults import default_home
 
 
 @with_coder_options
@@ -24,7 +24,7 @@ def serve(
     ] = None,
 ) -> None:
     """Answer $code-note, $validate-code, $lookup, $expand, $subsumes and $translate over HTTP."""
-    from notecoder.serving import code_note
+    from notecoder.apps.server import code_note
     from notecoder.terminologies.catalog import Catalog
     from notecoder.terminologies.service import server
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, say, show_table, tell
-from notecoder.defaults import default_home
+from notecoder.common.defaults import default_home
 
 if TYPE_CHECKING:
     from notecoder.terminologies.browse import Hit
@@ -24,7 +24,7 @@ def search(
     """Find concepts by their names. Exit status 1 if there are none."""
     from notecoder.terminologies import browse
     from notecoder.terminologies.catalog import Catalog
-    from notecoder.terminologies.systems import label
+    from notecoder.terminologies.stores.systems import label
 
     words = " ".join(text)
     with clear_errors():
@@ -63,9 +63,9 @@ def show(code: Annotated[str, typer.Argument(help="A code.")], system: _System =
 
 
 def _facts(hit: "Hit") -> Iterator[tuple[str, str]]:
-    from notecoder.terminologies.code_systems import text_of, value_of
-    from notecoder.terminologies.concepts import LOOSE_TERMS
-    from notecoder.terminologies.systems import label
+    from notecoder.terminologies.stores.code_systems import text_of, value_of
+    from notecoder.terminologies.stores.concepts import LOOSE_TERMS
+    from notecoder.terminologies.stores.systems import label
 
     release, concept = hit.store.release, hit.concept
     yield "system", release.system

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, say, tell
-from notecoder.defaults import default_home
+from notecoder.common.defaults import default_home
 
 if TYPE_CHECKING:
     from notecoder.terminologies.releases.importer import Imported
@@ -92,7 +92,7 @@ def _counted(counts: dict[str, int]) -> str:
 
 
 def _summarize(imported: "Imported") -> None:
-    from notecoder.terminologies.systems import label
+    from notecoder.terminologies.stores.systems import label
 
     for store in imported.stores:
         manifest, release = store.manifest, store.release

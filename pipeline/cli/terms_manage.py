@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from notecoder.cli.console import clear_errors, show_table, tell
-from notecoder.defaults import default_home
+from notecoder.common.defaults import default_home
 
 _LONGEST_LICENCE = 60
 
@@ -45,7 +45,7 @@ def use(
     """Choose the version of a code system that later runs use."""
     from notecoder.terminologies import inventory
     from notecoder.terminologies.catalog import Catalog
-    from notecoder.terminologies.sets.hierarchy import described
+    from notecoder.terminologies.value_sets.hierarchy import described
 
     with clear_errors():
         catalog = Catalog(default_home())

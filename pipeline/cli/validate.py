@@ -7,8 +7,8 @@ import typer
 
 from notecoder.cli.console import COULD_NOT_RUN, SOME_FAILED, clear_errors, say
 from notecoder.cli.options import Profiles
-from notecoder.defaults import default_home
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.defaults import default_home
+from notecoder.common.errors import NotecoderError
 
 
 def validate(
@@ -47,11 +47,11 @@ def validate(
     """
     from notecoder.cli.findings import JsonPrinter, TextPrinter
     from notecoder.terminologies.catalog import Catalog
-    from notecoder.terminologies.sets.expansion import Versions, find_value_set
     from notecoder.terminologies.validation.check import Rules
     from notecoder.terminologies.validation.findings import Coding
     from notecoder.terminologies.validation.lists import TableOptions
     from notecoder.terminologies.validation.run import Validation
+    from notecoder.terminologies.value_sets.expansion import Versions, find_value_set
 
     printer = JsonPrinter() if as_json else TextPrinter()
     with clear_errors(), printer.reporting_failure():

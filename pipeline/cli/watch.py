@@ -14,7 +14,7 @@ from notecoder.cli.batch_options import (
 )
 from notecoder.cli.console import clear_errors, say
 from notecoder.cli.options import with_coder_options
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.errors import NotecoderError
 
 
 @with_coder_options

@@ -1,1 +1,1 @@
-"""Talks to a FHIR server: access, requests, and what it can do."""
+"""A FHIR server's client, and what is sent through it."""

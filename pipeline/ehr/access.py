@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, model_validator
 
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.hosts import is_loopback
+from notecoder.common.errors import NotecoderError
+from notecoder.common.http import is_loopback
 
 #: Where each secret is looked for, unless it is named.
 VARIABLES = {

@@ -1,26 +1,33 @@
 """Bearer tokens: a fixed one, or from OAuth client credentials or SMART Backend Services."""
 
-import base64
-import hashlib
 import json
 import math
 import re
 import time
-import uuid
 from collections.abc import Callable
-from urllib.parse import quote_plus
+from functools import partial
+from urllib.parse import urlencode
 
 import httpx
+from authlib.oauth2.auth import ClientAuth
+from authlib.oauth2.rfc7523 import private_key_jwt_sign
+from authlib.oauth2.rfc7523.client import ASSERTION_TYPE
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from joserfc import jwk
 
 from notecoder.ehr.access import Access, AccessError, checked_url, secret_of
 from notecoder.ehr.wire import Wire, json_of, origin_of
-from notecoder.profiles.grammar import Json
 
-_ASSERTION = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 #: SMART allows 300. The rest is for a clock that runs ahead.
 _ASSERTION_SECONDS = 240
 _USUAL_LIFE = 300
-_CURVES = {"secp256r1": "ES256", "secp384r1": "ES384"}
+#: By whether a key is private, its type, and its curve.
+_ALGORITHMS: dict[tuple[object, ...], str] = {
+    (True, "RSA", None): "RS384",
+    (True, "EC", "P-256"): "ES256",
+    (True, "EC", "P-384"): "ES384",
+}
 #: RFC 6749's error codes are of this form. Any other text might repeat a secret.
 _ERROR_CODE = re.compile(r"(?:invalid|unauthorized|unsupported)_[a-z_]{1,20}")
 
@@ -33,7 +40,7 @@ class Tokens:
         self._expiry = math.inf
         self._url: str | None = None
         self._secret: str | None = None
-        self._sign: Callable[[Json], str] | None = None
+        self._sign: Callable[[str, str], str] | None = None
         if not access.client_id:
             if access.client_secret or access.private_key:
                 raise AccessError("A client's secret or key needs --client-id.")
@@ -78,18 +85,22 @@ class Tokens:
 
     def _request(self, url: str, in_header: bool) -> httpx.Request:
         """Made anew for each attempt, since an assertion can be used once."""
-        client = self._access.client_id or ""
-        form, headers = {"grant_type": "client_credentials", "scope": self._scope}, {}
+        client, form = self._access.client_id or "", {"grant_type": "client_credentials"}
+        form["scope"] = self._scope
+        headers = {
+            "Accept": "application/json",
+            "Content-Type": "application/x-www-form-urlencoded",
+        }
         if self._sign:
-            claims = {"iss": client, "sub": client, "aud": url, "jti": uuid.uuid4().hex}
-            assertion = self._sign(claims | {"exp": int(time.time()) + _ASSERTION_SECONDS})
-            form |= {"client_assertion_type": _ASSERTION, "client_assertion": assertion}
-        elif in_header:
-            pair = f"{quote_plus(client)}:{quote_plus(self._secret or '')}"
-            headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
-        else:
-            form |= {"client_id": client, "client_secret": self._secret or ""}
-        return self._wire.request("POST", url, {"Accept": "application/json", **headers}, data=form)
+            form |= {
+                "client_assertion_type": ASSERTION_TYPE,
+                "client_assertion": self._sign(client, url),
+            }
+            return self._wire.request("POST", url, headers, content=urlencode(form))
+        method = "client_secret_basic" if in_header else "client_secret_post"
+        client_auth = ClientAuth(client, self._secret, method)
+        _, signed, body = client_auth.prepare("POST", url, headers, urlencode(form))
+        return self._wire.request("POST", url, signed, content=body)
 
     def _token_url(self) -> str:
         if self._access.token_url:
@@ -118,33 +129,23 @@ def _checked(token: str | None) -> str | None:
     return token
 
 
-def _signer(text: str, key_id: str | None) -> Callable[[Json], str]:
-    """`text` is a private key, as PEM or as a JWK."""
-    import jwt
-    from cryptography.hazmat.primitives.asymmetric import ec, rsa
-    from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
+def _signer(text: str, key_id: str | None) -> Callable[[str, str], str]:
+    """`text` is a private key, as PEM or as a JWK. The result takes a client's id and a URL."""
     try:
         if text.startswith("{"):
             given = json.loads(text)
-            given = next(each for each in given.get("keys", [given]) if "d" in each)
-            key, key_id = jwt.PyJWK(given).key, key_id or given.get("kid")
+            key = jwk.import_key(next(each for each in given.get("keys", [given]) if "d" in each))
         else:
-            key = load_pem_private_key(text.replace("\\n", "\n").encode(), None)
-        is_rsa = isinstance(key, rsa.RSAPrivateKey)
-        if not (is_rsa or isinstance(key, ec.EllipticCurvePrivateKey)):
-            raise TypeError
-        algorithm = "RS384" if is_rsa else _CURVES[key.curve.name]
+            pem = text.replace("\\n", "\n").encode()
+            is_rsa = isinstance(load_pem_private_key(pem, None), RSAPrivateKey)
+            key = jwk.RSAKey.import_key(pem) if is_rsa else jwk.ECKey.import_key(pem)
+        algorithm = _ALGORITHMS[key.is_private, key.key_type, key.get("crv")]
     except Exception:  # a parser's message may quote the key
         raise AccessError(
             "The private key must be RSA, P-256 or P-384, as PEM with no password or as a JWK."
         ) from None
-    if key_id is None:
-        # RFC 7638's thumbprint, which is what most tools make the key's id.
-        public = jwt.get_algorithm_by_name(algorithm).to_jwk(key.public_key(), as_dict=True)
-        parts = {
-            name: public[name] for name in ("crv", "e", "kty", "n", "x", "y") if name in public
-        }
-        digest = hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
-        key_id = base64.urlsafe_b64encode(digest).decode().rstrip("=")
-    return lambda claims: jwt.encode(claims, key, algorithm, {"kid": key_id})
+    # RFC 7638's thumbprint is what most tools make the key's id.
+    header = {"typ": "JWT", "kid": key_id or key.kid or key.thumbprint()}
+    return partial(
+        private_key_jwt_sign, key, alg=algorithm, header=header, expires_in=_ASSERTION_SECONDS
+    )

@@ -1,9 +1,9 @@
 """What a server's CapabilityStatement says that it does."""
 
+from notecoder.common.json import Json
 from notecoder.ehr.access import AccessError
 from notecoder.ehr.client import Client
 from notecoder.ehr.wire import json_of
-from notecoder.profiles.grammar import Json
 
 
 class Capabilities:

@@ -7,11 +7,11 @@ from urllib.parse import quote, urlencode, urljoin, urlsplit
 import httpx
 import simplejson
 
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
 from notecoder.ehr.access import Access, AccessError, checked_url
 from notecoder.ehr.auth import Tokens
 from notecoder.ehr.wire import Wire, json_of, origin_of
-from notecoder.profiles.grammar import Json
-from notecoder.terminologies.errors import NotecoderError
 
 FHIR_JSON = "application/fhir+json"
 READING, WRITING = "system/*.read", "system/*.read system/*.write"

@@ -1,7 +1,6 @@
 """HTTP with retries. It tells a request that surely did nothing from one that may have."""
 
 import logging
-import random
 import ssl
 import time
 from collections.abc import Callable, Mapping
@@ -9,12 +8,13 @@ from typing import Any
 
 import httpx
 import simplejson
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
+from notecoder.common.errors import NotecoderError
+from notecoder.common.http import is_loopback
+from notecoder.common.json import Json
+from notecoder.common.retries import asked_wait, backoff
 from notecoder.ehr.access import Access, AccessError
-from notecoder.profiles.grammar import Json
-from notecoder.remote.transport import asked_wait
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.hosts import is_loopback
 
 ATTEMPTS, FIRST_WAIT, LONGEST_WAIT = 8, 0.1, 900.0
 MAX_REPLY_BYTES = 256 << 20
@@ -52,7 +52,7 @@ class Wire:
             trust_env=url.scheme == "https" and not is_loopback(url.host),
             follow_redirects=False,
         )
-        self._not_before = 0.0
+        self._not_before, self._origin = 0.0, origin_of(url)
 
     def close(self) -> None:
         self._client.close()
@@ -71,25 +71,33 @@ class Wire:
         return self._attempts(make, is_repeatable=False)
 
     def _attempts(self, make: Callable[[], httpx.Request], is_repeatable: bool) -> httpx.Response:
-        for attempt in range(ATTEMPTS):
-            time.sleep(max(0.0, self._not_before - time.monotonic()))
-            request = make()
-            outcome = self._attempt(request)
-            if isinstance(outcome, httpx.Response):
-                return outcome
-            if isinstance(outcome, UnsureError) and not is_repeatable:
-                raise outcome
-            backoff = FIRST_WAIT * 2**attempt * random.uniform(0.75, 1)
-            self._not_before = max(self._not_before, time.monotonic() + backoff)
-        raise UnavailableError(f"{origin_of(request.url)} {outcome}, {ATTEMPTS} times")
+        again = (UnavailableError, UnsureError) if is_repeatable else (UnavailableError,)
+        retrying = Retrying(
+            retry=retry_if_result(lambda outcome: isinstance(outcome, again)),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=backoff(FIRST_WAIT),
+            retry_error_callback=self._give_up,
+        )
+        outcome = retrying(self._attempt, make)
+        if isinstance(outcome, NotecoderError):
+            raise outcome
+        return outcome
 
-    def _attempt(self, request: httpx.Request) -> httpx.Response | NotecoderError:
+    def _give_up(self, state: RetryCallState) -> NotecoderError:
+        cause = state.outcome and state.outcome.result()
+        return UnavailableError(f"{self._origin} {cause}, {ATTEMPTS} times")
+
+    def _attempt(self, make: Callable[[], httpx.Request]) -> httpx.Response | NotecoderError:
+        # A wait that the server asked for holds for every request, not just the one it refused.
+        time.sleep(max(0.0, self._not_before - time.monotonic()))
+        request = make()
+        self._origin = origin_of(request.url)
         try:
             reply = self._exchange(request)
         except _NEVER_SENT as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise AccessError(
-                    f"The certificate of {origin_of(request.url)} cannot be verified. "
+                    f"The certificate of {self._origin} cannot be verified. "
                     "If your own authority signed it, name that with --ca-file."
                 ) from None
             return UnavailableError("cannot be reached")

@@ -3,25 +3,26 @@
 The names in `__all__` are public. docs/generation.md describes them.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from notecoder.constraints.kinds import (
-    Choice,
-    Code,
-    Coding,
-    Copy,
-    JsonSchema,
-    Lark,
-    Profile,
-    Regex,
-    Terms,
-)
-from notecoder.decoding.settings import Decoding
-from notecoder.generation.answers import Answer, TruncationWarning
-from notecoder.generation.engine import Engine
-from notecoder.remote.server import Server
+from notecoder.common.exports import on_demand
 
 if TYPE_CHECKING:
+    from notecoder.generation.answers import Answer, TruncationWarning
+    from notecoder.generation.backends.server import Server
+    from notecoder.generation.constraints.kinds import (
+        Choice,
+        Code,
+        Coding,
+        Copy,
+        JsonSchema,
+        Lark,
+        Profile,
+        Regex,
+        Terms,
+    )
+    from notecoder.generation.decoding.settings import Decoding
+    from notecoder.generation.engine import Engine
     from notecoder.generation.processor import LogitsProcessor
 
 __all__ = [
@@ -42,11 +43,12 @@ __all__ = [
     "TruncationWarning",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    # On demand, so that those who use a server don't wait for torch.
-    if name != "LogitsProcessor":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from notecoder.generation.processor import LogitsProcessor
-
-    return LogitsProcessor
+_MODULES = dict.fromkeys(__all__, "generation.constraints.kinds") | {
+    "Answer": "generation.answers",
+    "Decoding": "generation.decoding.settings",
+    "Engine": "generation.engine",
+    "LogitsProcessor": "generation.processor",
+    "Server": "generation.backends.server",
+    "TruncationWarning": "generation.answers",
+}
+__getattr__ = on_demand(__name__, _MODULES)

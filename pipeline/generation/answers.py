@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
-from notecoder.constraints.forms import Form
-from notecoder.decoding.request import Prompt
-from notecoder.decoding.settings import Decoding
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.errors import NotecoderError
+from notecoder.generation.constraints.forms import Form
+from notecoder.generation.decoding.request import Prompt
+from notecoder.generation.decoding.settings import Decoding
 
 if TYPE_CHECKING:
-    from notecoder.decoding.model import LanguageModel
+    from notecoder.generation.decoding.model import LanguageModel
 
 T_co = TypeVar("T_co", covariant=True)
 

@@ -6,17 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from notecoder.constraints.content import Content
-from notecoder.constraints.forms import Forms
-from notecoder.constraints.kinds import Constraint
-from notecoder.decoding.request import Prompt
-from notecoder.decoding.settings import GREEDY, Decoding, DecodingError
-from notecoder.defaults import DEFAULT_MODEL, default_home
+from notecoder.common.defaults import DEFAULT_MODEL, default_home
+from notecoder.common.errors import NotecoderError
 from notecoder.generation.answers import Answer, Task, TruncationWarning
-from notecoder.generation.batches import each_apart
-from notecoder.generation.writers import writer_of
-from notecoder.remote.server import Server
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.generation.backends.batches import each_apart
+from notecoder.generation.backends.server import Server
+from notecoder.generation.backends.writers import writer_of
+from notecoder.generation.clinical import Content
+from notecoder.generation.constraints.forms import Forms
+from notecoder.generation.constraints.kinds import Constraint
+from notecoder.generation.decoding.request import Prompt
+from notecoder.generation.decoding.settings import GREEDY, Decoding, DecodingError
 
 T = TypeVar("T")
 

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 import transformers
 
-from notecoder.constraints.content import Content
-from notecoder.constraints.forms import Form, Forms
-from notecoder.decoding.bitmasks import bitmask_of
-from notecoder.decoding.matcher import Matcher
-from notecoder.decoding.settings import DecodingError
-from notecoder.decoding.tokenizer import Tokenizer
-from notecoder.defaults import default_home
-from notecoder.terminologies.columns import Numbers
+from notecoder.common.columns import Numbers
+from notecoder.common.defaults import default_home
+from notecoder.generation.clinical import Content
+from notecoder.generation.constraints.forms import Form, Forms
+from notecoder.generation.decoding.bitmasks import bitmask_of
+from notecoder.generation.decoding.matcher import Matcher
+from notecoder.generation.decoding.settings import DecodingError
+from notecoder.generation.decoding.tokenizer import Tokenizer
 
 #: The number of a prompt, and the tokens that were written after it.
 _Key = tuple[int, tuple[int, ...]]

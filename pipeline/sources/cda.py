@@ -3,8 +3,8 @@
 import zlib
 from xml.etree.ElementTree import Element
 
-from notecoder.notes.links import Identifier, system_of
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
+from notecoder.fhir.links import Identifier, system_of
 from notecoder.sources.cda_narrative import narrative_of
 from notecoder.sources.dates import day_of_stamp
 from notecoder.sources.documents import MAX_BYTES, of_base64, plain, text_of
@@ -19,8 +19,8 @@ _STATUSES = {
 }
 
 
-def fill_from_cda(found: Found, text: str, stem: str) -> None:
-    document = tree_of(text)
+def fill_from_cda(found: Found, markup: bytes | str, stem: str) -> None:
+    document = tree_of(markup)
     found.id = _id_of(document) or stem
     number = _attribute(document, "versionNumber", "value")
     found.version = number.zfill(20) if number else ""

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from notecoder.notes.note import NoteError
+from notecoder.common.tables import cell_text, heading
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.note import NoteError
 from notecoder.sources.dates import Order, day_of_cell
 from notecoder.sources.documents import plain
 from notecoder.sources.found import Found, Status
-from notecoder.terminologies.tables import cell_text, heading
-from notecoder.terminologies.wordlists import WordLists
 
 _LISTS = WordLists(__file__)
 ROLES = ("text", "id", "patient", "encounter", "date", "status", "error", "version")

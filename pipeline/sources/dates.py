@@ -7,7 +7,7 @@ from typing import Literal
 
 from dateutil import parser
 
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
 
 Order = Literal["dmy", "mdy"]
 _TIME = r"(?:[ T,]+\d.*)?"

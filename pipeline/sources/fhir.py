@@ -4,13 +4,13 @@ import datetime
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from notecoder.notes.links import UNNAMED_SYSTEM, Identifier, reference_in
-from notecoder.notes.note import NoteError
-from notecoder.profiles.grammar import Json
+from notecoder.common.json import Json
+from notecoder.extraction.note import NoteError
+from notecoder.fhir.links import UNNAMED_SYSTEM, Identifier, reference_in
 from notecoder.sources.dates import day_of_stamp, version_of_stamp
 from notecoder.sources.documents import MEDIA_TYPES, of_base64, text_of
 from notecoder.sources.found import Found, Status, filled
-from notecoder.terminologies.tags import NOTE_COPY, has_tag
+from notecoder.terminologies.stores.tags import NOTE_COPY, has_tag
 
 NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
 #: Of `status` and `docStatus`. The first that a resource has counts.

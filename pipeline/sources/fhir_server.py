@@ -6,7 +6,7 @@ from functools import partial
 from notecoder.ehr.access import Access
 from notecoder.ehr.client import FHIR_JSON, READING, Client, ElsewhereError, RefusedError
 from notecoder.ehr.wire import UnavailableError, json_of
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
 from notecoder.sources.documents import of_base64
 from notecoder.sources.fhir import NOTE_TYPES, Surroundings
 from notecoder.sources.found import Found

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
 
 MAX_ID_CHARACTERS = 300
 

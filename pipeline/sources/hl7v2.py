@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 
-from notecoder.notes.links import Identifier, system_of
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
+from notecoder.fhir.links import Identifier, system_of
 from notecoder.sources.dates import day_of_stamp, version_of_stamp
 from notecoder.sources.documents import MAX_BYTES, of_base64, plain, text_of
 from notecoder.sources.found import Found, Status, filled

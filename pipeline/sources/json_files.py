@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator
 
-from notecoder.notes.note import NoteError
-from notecoder.profiles.grammar import Json
+from notecoder.common.json import Json
+from notecoder.extraction.note import NoteError
 from notecoder.sources.columns import Columns
 from notecoder.sources.documents import characters_of
 from notecoder.sources.fhir import notes_of_resource
 from notecoder.sources.found import Found, NoNotesError
-from notecoder.sources.streams import lines_of, start_of
+from notecoder.sources.streams import TextFile
 from notecoder.sources.tables import Record, record_of_object
 from notecoder.sources.walk import File
 
@@ -17,10 +17,10 @@ MAX_BYTES = 256 << 20
 _NO_NOTES = "it holds no DocumentReference, no DiagnosticReport, and no field note_text or text"
 
 
-def records_of_json(file: File, head: bytes, columns: Columns) -> Iterator[Record | Found]:
-    is_by_lines = _is_by_lines(file, start_of(head))
+def records_of_json(text: TextFile, columns: Columns) -> Iterator[Record | Found]:
+    is_by_lines = _is_by_lines(text.file, text.start)
     has_notes, checked = False, False
-    for place, value in _lines(file, head) if is_by_lines else _whole(file):
+    for place, value in _lines(text) if is_by_lines else _whole(text):
         is_object = isinstance(value, dict)
         if is_object and "resourceType" in value:
             for found in notes_of_resource(value, place):
@@ -28,24 +28,22 @@ def records_of_json(file: File, head: bytes, columns: Columns) -> Iterator[Recor
                 yield found
         elif is_object and (record := record_of_object(value, place, columns)):
             if not checked:
-                columns.checked_places(_all_fields(file, head, is_by_lines, value, columns))
+                columns.checked_places(_all_fields(text, is_by_lines, value, columns))
             has_notes = checked = True
             yield record
         elif isinstance(value, NoteError):
             yield place, str(value)
-        elif has_notes or (file.is_named and is_by_lines):
+        elif has_notes or (text.file.is_named and is_by_lines):
             yield place, "it has no field note_text or text. Name it with --text-column"
     if not has_notes:
         raise NoNotesError(_NO_NOTES)
 
 
-def _all_fields(
-    file: File, head: bytes, is_by_lines: bool, first: Json, columns: Columns
-) -> list[str]:
+def _all_fields(text: TextFile, is_by_lines: bool, first: Json, columns: Columns) -> list[str]:
     """Enough of them to tell whether each field that a flag names is in any record."""
     fields = dict.fromkeys(first)
     if columns.lacking(list(fields)):
-        for _, value in _lines(file, head) if is_by_lines else _whole(file):
+        for _, value in _lines(text) if is_by_lines else _whole(text):
             fields |= dict.fromkeys(value if isinstance(value, dict) else ())
             if not columns.lacking(list(fields)):
                 break
@@ -69,14 +67,15 @@ def _parsed(text: str) -> Json:
         return NoteError("JSON that nests too deep")
 
 
-def _lines(file: File, head: bytes) -> Iterator[tuple[str, Json]]:
-    for number, line in enumerate(lines_of(file, head), 1):
+def _lines(text: TextFile) -> Iterator[tuple[str, Json]]:
+    for number, line in enumerate(text.lines(), 1):
         if line.strip(" \t\r\n\x1a") and not line.startswith(("```", "#", "//")):
-            yield f"{file.place}, line {number}", _parsed(line.rstrip(", \t\r\n"))
+            yield f"{text.file.place}, line {number}", _parsed(line.rstrip(", \t\r\n"))
 
 
-def _whole(file: File) -> Iterator[tuple[str, Json]]:
-    value = _parsed(characters_of(file.read(MAX_BYTES)))
+def _whole(text: TextFile) -> Iterator[tuple[str, Json]]:
+    file = text.file
+    value = _parsed(characters_of(file.read(MAX_BYTES), encoding=text.encoding))
     if isinstance(value, list):
         yield from ((f"{file.place}, item {at}", each) for at, each in enumerate(value, 1))
     else:

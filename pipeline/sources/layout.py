@@ -3,8 +3,8 @@
 import re
 from itertools import zip_longest
 
-from notecoder.finding.sections import section_of
-from notecoder.notes.note import MAX_CHARACTERS, NoteError
+from notecoder.extraction.layout.sections import section_of
+from notecoder.extraction.note import MAX_CHARACTERS, NoteError
 
 #: Of the separators tried, a row is read best with this one.
 _CELL_GAP = " - "

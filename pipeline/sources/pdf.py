@@ -4,7 +4,7 @@ import io
 import logging
 from typing import Any
 
-from notecoder.notes.note import MAX_CHARACTERS, NoteError
+from notecoder.extraction.note import MAX_CHARACTERS, NoteError
 
 MAX_PAGES = 2000
 #: A page with an image this large, and no more text than a fax's header, is a scan.

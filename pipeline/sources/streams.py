@@ -1,44 +1,31 @@
-"""A file's lines, one at a time, in the encodings that people save files in."""
+"""A file of text, read a line at a time."""
 
 import io
 from collections.abc import Iterator
 
-from notecoder.notes.note import NoteError
+from notecoder.common.text import encoding_of
+from notecoder.extraction.note import NoteError
 from notecoder.sources.documents import MAX_BYTES
 from notecoder.sources.walk import File
-from notecoder.terminologies.text import evident_encoding
 
 HEAD_BYTES = 1 << 18
 #: A line can hold a whole document as base64.
 _LONGEST_LINE = 2 * MAX_BYTES
 
 
-def head_of(file: File) -> bytes:
-    with file.open() as stream:
-        return stream.read(HEAD_BYTES)
+class TextFile:
+    def __init__(self, file: File, encoding: str | None) -> None:
+        with file.open() as stream:
+            self.head = stream.read(HEAD_BYTES)
+        with file.open() as stream:
+            self.file, self.encoding = file, encoding or encoding_of(stream)
+        self.start = self.head.decode(self.encoding, "replace").lstrip("\ufeff")
 
-
-def start_of(head: bytes) -> str:
-    return head.decode(evident_encoding(head) or "utf-8", "replace").lstrip("\ufeff")
-
-
-def lines_of(file: File, head: bytes) -> Iterator[str]:
-    """With their line ends. A line that is not UTF-8 is read as Windows-1252."""
-    evident = evident_encoding(head)
-    is_wide = evident is not None and not evident.startswith("utf-8")
-    with file.open() as stream:
-        errors = "replace" if is_wide else "surrogateescape"
-        text = io.TextIOWrapper(stream, evident or "utf-8", errors, newline="")
-        while line := text.readline(_LONGEST_LINE):
-            if len(line) == _LONGEST_LINE:
-                raise NoteError(f"too long: the limit for a line is {_LONGEST_LINE >> 20} MB")
-            yield line if line.isascii() else _mended(line).lstrip("\ufeff")
-
-
-def _mended(line: str) -> str:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        # What is not Windows-1252 either stays a surrogate, for which its note alone is refused.
-        return line.encode("utf-8", "surrogateescape").decode("cp1252", "surrogateescape")
-    return line
+    def lines(self) -> Iterator[str]:
+        """With their line ends. A bad byte becomes a surrogate, for which its note alone fails."""
+        with self.file.open() as stream:
+            text = io.TextIOWrapper(stream, self.encoding, "surrogateescape", newline="")
+            while line := text.readline(_LONGEST_LINE):
+                if len(line) == _LONGEST_LINE:
+                    raise NoteError(f"too long: the limit for a line is {_LONGEST_LINE >> 20} MB")
+                yield line.lstrip("\ufeff")

@@ -7,15 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain, pairwise
 
-from notecoder.notes.note import MAX_CHARACTERS, NoteError
-from notecoder.profiles.grammar import Json
-from notecoder.sources.columns import Columns, fill_from_row, value_of
-from notecoder.sources.dates import Order, order_shared_by
-from notecoder.sources.found import Found, NoNotesError, filled
-from notecoder.sources.streams import lines_of, start_of
-from notecoder.sources.walk import File
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.tables import (
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
+from notecoder.common.tables import (
     MAX_BYTES,
     Row,
     Table,
@@ -25,6 +19,12 @@ from notecoder.terminologies.tables import (
     separator_of,
     table_of,
 )
+from notecoder.extraction.note import MAX_CHARACTERS, NoteError
+from notecoder.sources.columns import Columns, fill_from_row, value_of
+from notecoder.sources.dates import Order, order_shared_by
+from notecoder.sources.found import Found, NoNotesError, filled
+from notecoder.sources.streams import TextFile
+from notecoder.sources.walk import File
 
 #: A row's place, and its cells by role, or its fault.
 Record = tuple[str, Mapping[str, str] | str]
@@ -64,10 +64,9 @@ def starts_with_header(start: str, columns: Columns) -> bool:
     return columns.score(cells) > 1 and bool({"id", "patient"} & columns.places(cells).keys())
 
 
-def records_of_text(file: File, head: bytes, columns: Columns) -> Iterator[Record]:
-    start = start_of(head)
-    rows = _split(lines_of(file, head), separator_of(start, columns.score), start)
-    return _records([table_of(file.place, rows, columns.score)], columns)
+def records_of_text(text: TextFile, columns: Columns) -> Iterator[Record]:
+    rows = _split(text.lines(), separator_of(text.start, columns.score), text.start)
+    return _records([table_of(text.file.place, rows, columns.score)], columns)
 
 
 def records_of_workbook(file: File, columns: Columns) -> Iterator[Record]:

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {

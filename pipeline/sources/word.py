@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from xml.etree.ElementTree import Element
 
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
 from notecoder.sources.found import NoNotesError
 from notecoder.sources.layout import Lines
 from notecoder.sources.xml_trees import tree_of

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from notecoder.notes.note import NoteError
+from notecoder.extraction.note import NoteError
 
 MAX_DEPTH = 200
 

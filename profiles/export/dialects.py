@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from notecoder.profiles.export.regexes import Letters, parsed, written
 from notecoder.profiles.export.rules import RuleWriter, either, literal
-from notecoder.profiles.grammar import Pattern
+from notecoder.profiles.grammar.nodes import Pattern
 
 _QUOTE = literal('"')
 _ANY = Letters(frozenset()).inverse()

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from notecoder.common.json import Json
 from notecoder.profiles.export.names import rule_names
-from notecoder.profiles.grammar import (
+from notecoder.profiles.grammar.nodes import (
     Array,
     Choice,
     Fixed,
     Grammar,
     Items,
-    Json,
     Member,
     Mixed,
     Node,

@@ -2,7 +2,7 @@
 
 import re
 
-from notecoder.profiles.grammar import Grammar, rules_used
+from notecoder.profiles.grammar.nodes import Grammar, rules_used
 
 _LONGEST = 60
 

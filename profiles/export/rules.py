@@ -9,15 +9,15 @@ from collections.abc import Iterator
 
 import simplejson
 
+from notecoder.common.json import Json
 from notecoder.profiles.export.names import plain_name
 from notecoder.profiles.export.regexes import repeated
-from notecoder.profiles.grammar import (
+from notecoder.profiles.grammar.nodes import (
     Array,
     Choice,
     Fixed,
     Grammar,
     Items,
-    Json,
     Member,
     Mixed,
     Node,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from notecoder.profiles.grammar import Json
+from notecoder.common.json import Json
 from notecoder.profiles.validation.place import RESTFUL, Issue, Place, objects_in
 from notecoder.terminologies.validation.findings import Verdict
 

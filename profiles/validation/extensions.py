@@ -3,9 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from notecoder.profiles.definitions import ABSTRACT_RESOURCES, Definitions, Structure, Typed
-from notecoder.profiles.elements import Element
-from notecoder.profiles.grammar import Json
+from notecoder.common.json import Json
+from notecoder.profiles.definitions.elements import Element
+from notecoder.profiles.definitions.structures import (
+    ABSTRACT_RESOURCES,
+    Definitions,
+    Structure,
+    Typed,
+)
 from notecoder.profiles.validation.place import Issue, Place
 from notecoder.terminologies.validation.findings import Verdict
 

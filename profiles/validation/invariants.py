@@ -15,13 +15,13 @@ from fhirpathpy.engine.util import get_data
 from fhirpathpy.models import models
 from fhirpathpy.parser import parse
 
-from notecoder.profiles import r4
-from notecoder.profiles.definitions import Typed
-from notecoder.profiles.grammar import Json
+from notecoder.common.files import write_whole
+from notecoder.common.json import Json
+from notecoder.profiles.definitions import r4
+from notecoder.profiles.definitions.structures import Typed
+from notecoder.profiles.definitions.value_sets import ValueSets
 from notecoder.profiles.validation.place import Issue, Place, objects_in
 from notecoder.profiles.validation.values import compared, is_in
-from notecoder.profiles.value_sets import ValueSets
-from notecoder.terminologies.files import write_whole
 from notecoder.terminologies.validation.findings import ERROR, WARNING, Verdict
 
 #: Whether the resource at a place conforms to the profile with a URL. None if that is not loaded.

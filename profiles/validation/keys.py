@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from notecoder.profiles.definitions import Typed
-from notecoder.profiles.elements import Element
-from notecoder.profiles.grammar import Json
+from notecoder.common.json import Json
+from notecoder.profiles.definitions.elements import Element
+from notecoder.profiles.definitions.structures import Typed
 from notecoder.profiles.validation.place import Issue, Place
 from notecoder.terminologies.validation.findings import Verdict
 

@@ -2,7 +2,7 @@
 
 from xml.parsers import expat
 
-from notecoder.terminologies.wordlists import WordLists
+from notecoder.common.wordlists import WordLists
 
 _LISTS = WordLists(__file__)
 _XHTML = "http://www.w3.org/1999/xhtml"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from notecoder.profiles.grammar import Json
+from notecoder.common.json import Json
 from notecoder.terminologies.validation.findings import ERROR, Finding, Verdict
 
 RESTFUL = re.compile(

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from notecoder.profiles import r4
-from notecoder.profiles.definitions import ABSTRACT_RESOURCES, Definitions, Typed
-from notecoder.profiles.grammar import Json
+from notecoder.common.json import Json
+from notecoder.profiles.definitions import r4
+from notecoder.profiles.definitions.structures import ABSTRACT_RESOURCES, Definitions, Typed
 from notecoder.profiles.validation.invariants import Conforms
 from notecoder.profiles.validation.place import RESTFUL, Issue, Place
 from notecoder.terminologies.validation.findings import WARNING, Verdict

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from notecoder.profiles.definitions import Definitions, Typed, least_of
-from notecoder.profiles.discriminators import (
+from notecoder.common.json import Json
+from notecoder.profiles.definitions.elements import Element
+from notecoder.profiles.definitions.structures import Definitions, Typed, least_of
+from notecoder.profiles.grammar.discriminators import (
     RESOLVE,
     Step,
     elements_at,
@@ -12,11 +14,9 @@ from notecoder.profiles.discriminators import (
     pattern_at,
     steps_of,
 )
-from notecoder.profiles.elements import Element
-from notecoder.profiles.grammar import Json
 from notecoder.profiles.validation.place import Place
 from notecoder.profiles.validation.values import is_in
-from notecoder.terminologies.sets.members import any_known
+from notecoder.terminologies.value_sets.members import any_known
 
 #: Whether a value has no error as one of an element's types.
 Fits = Callable[[Json, Typed, Place], bool]

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from notecoder.profiles import r4
-from notecoder.profiles.definitions import (
+from notecoder.common.json import Json
+from notecoder.profiles.definitions import r4
+from notecoder.profiles.definitions.elements import Element
+from notecoder.profiles.definitions.structures import (
     ABSTRACT_RESOURCES,
     Definitions,
     Structure,
@@ -13,8 +15,6 @@ from notecoder.profiles.definitions import (
     base_definitions,
     least_of,
 )
-from notecoder.profiles.elements import Element
-from notecoder.profiles.grammar import Json
 from notecoder.profiles.validation.bundles import bundle_issues
 from notecoder.profiles.validation.extensions import as_defined
 from notecoder.profiles.validation.invariants import Invariants

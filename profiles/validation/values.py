@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from notecoder.profiles.accept import accepts, same
-from notecoder.profiles.definitions import Typed
-from notecoder.profiles.discriminators import holds_pattern
-from notecoder.profiles.elements import Element
-from notecoder.profiles.grammar import Grammar, Json
-from notecoder.profiles.primitives import primitive
+from notecoder.common.json import Json
+from notecoder.profiles.definitions.elements import Element
+from notecoder.profiles.definitions.structures import Typed
+from notecoder.profiles.definitions.value_sets import ValueSets
+from notecoder.profiles.grammar.accept import accepts, same
+from notecoder.profiles.grammar.discriminators import holds_pattern
+from notecoder.profiles.grammar.nodes import Grammar
+from notecoder.profiles.grammar.primitives import primitive
 from notecoder.profiles.validation.narrative import narrative_fault
 from notecoder.profiles.validation.place import Issue, Place, objects_in
-from notecoder.profiles.value_sets import ValueSets
-from notecoder.terminologies.sets.members import any_known
 from notecoder.terminologies.validation.findings import INFORMATION, WARNING, Verdict
+from notecoder.terminologies.value_sets.members import any_known
 
 MAX_STRING = 1024 * 1024
 _REGEX_SECONDS = 1

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from notecoder.terminologies.code_systems import text_of, value_of
-from notecoder.terminologies.concepts import STATUS, Concept, Content, Release
 from notecoder.terminologies.releases.job import Job
-from notecoder.terminologies.systems import CVX
+from notecoder.terminologies.stores.code_systems import text_of, value_of
+from notecoder.terminologies.stores.concepts import STATUS, Concept, Content, Release
+from notecoder.terminologies.stores.systems import CVX
 
 #: The list passed this many codes in 2020.
 WHOLE_FROM = 200

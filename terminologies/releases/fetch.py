@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlsplit
 
 import httpx
 
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.releases.source import Progress
+from notecoder.common.errors import NotecoderError
+from notecoder.common.progress import Progress
 
 NAMES = ("rxnorm", "icd10cm", "cvx")
 MAX_BYTES = 4 << 30

@@ -4,16 +4,17 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from notecoder.terminologies.code_systems import content_of, has_concepts
-from notecoder.terminologies.concepts import Concept, Content, Json
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.library import Resources
+from notecoder.common.archives import File
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
 from notecoder.terminologies.releases import cvx
 from notecoder.terminologies.releases.job import Job, Read
 from notecoder.terminologies.releases.snomed_names import untagged
-from notecoder.terminologies.releases.source import File
-from notecoder.terminologies.shapes import SHAPES, shape_fault
-from notecoder.terminologies.systems import CVX, HL7_NAMESPACE, SNOMED, SYSTEMS, UCUM
+from notecoder.terminologies.stores.code_systems import content_of, has_concepts
+from notecoder.terminologies.stores.concepts import Concept, Content
+from notecoder.terminologies.stores.library import Resources
+from notecoder.terminologies.stores.shapes import SHAPES, shape_fault
+from notecoder.terminologies.stores.systems import CVX, HL7_NAMESPACE, SNOMED, SYSTEMS, UCUM
 
 #: A smaller code system is built in memory when it is needed, in under a tenth of a second.
 STORED_FROM = 2_000

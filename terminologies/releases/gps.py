@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from notecoder.terminologies.concepts import Concept, Content, Release
 from notecoder.terminologies.releases import snomed_names as ids
 from notecoder.terminologies.releases.job import Job
 from notecoder.terminologies.releases.rows import tab_rows
-from notecoder.terminologies.systems import SNOMED
+from notecoder.terminologies.stores.concepts import Concept, Content, Release
+from notecoder.terminologies.stores.systems import SNOMED
 
 _COLUMNS = ("ConceptID", "Active", "FSN", "USPreferredTerm")
 

@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from notecoder.terminologies.concepts import (
+from notecoder.common.archives import File
+from notecoder.common.errors import NotecoderError
+from notecoder.terminologies.releases.job import Job, Read
+from notecoder.terminologies.releases.xml_files import parsed, root_name
+from notecoder.terminologies.stores.concepts import (
     BILLABLE,
     EXCLUDES_1,
     PARENT,
@@ -14,12 +18,8 @@ from notecoder.terminologies.concepts import (
     Link,
     Release,
 )
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.releases.job import Job, Read
-from notecoder.terminologies.releases.source import File
-from notecoder.terminologies.releases.xml_files import parsed, root_name
-from notecoder.terminologies.synonyms import Synonyms
-from notecoder.terminologies.systems import ICD10CM, dotted
+from notecoder.terminologies.stores.synonyms import Synonyms
+from notecoder.terminologies.stores.systems import ICD10CM, dotted
 
 #: Each year's list has had more codes than this.
 WHOLE_FROM = 90_000

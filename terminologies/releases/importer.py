@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
+from notecoder.common.archives import File, Unpacker
+from notecoder.common.errors import NotecoderError
+from notecoder.common.progress import Progress, no_progress
+from notecoder.common.tables import TABLE_SUFFIXES
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import Content
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.library import Library, Resources
 from notecoder.terminologies.releases import (
     cvx,
     fhir,
@@ -24,10 +25,10 @@ from notecoder.terminologies.releases import (
     ucum,
 )
 from notecoder.terminologies.releases.job import Job, Read
-from notecoder.terminologies.releases.source import File, Progress, Unpacker, no_progress
-from notecoder.terminologies.store import ABSENT, Store
-from notecoder.terminologies.synonyms import Synonyms
-from notecoder.terminologies.tables import TABLE_SUFFIXES
+from notecoder.terminologies.stores.concepts import Content
+from notecoder.terminologies.stores.library import Library, Resources
+from notecoder.terminologies.stores.store import ABSENT, Store
+from notecoder.terminologies.stores.synonyms import Synonyms
 
 _READERS = (rf2, gps, rxnorm, loinc, icd10cm, cvx, ucum, omop, fhir)
 _CODES_NAMED = 5

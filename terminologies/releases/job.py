@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from notecoder.terminologies.concepts import Content
-from notecoder.terminologies.library import Resources
-from notecoder.terminologies.releases.source import File
-from notecoder.terminologies.synonyms import Synonyms
+from notecoder.common.archives import File
+from notecoder.terminologies.stores.concepts import Content
+from notecoder.terminologies.stores.library import Resources
+from notecoder.terminologies.stores.synonyms import Synonyms
 
 Read = Content | Resources | Synonyms
 

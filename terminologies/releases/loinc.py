@@ -4,7 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from notecoder.terminologies.concepts import (
+from notecoder.common.archives import the_one
+from notecoder.terminologies.releases.job import Job
+from notecoder.terminologies.releases.rows import csv_rows
+from notecoder.terminologies.stores.concepts import (
     MEMBER_OF,
     PARENT,
     REPLACED_BY,
@@ -15,11 +18,8 @@ from notecoder.terminologies.concepts import (
     Link,
     Release,
 )
-from notecoder.terminologies.registry import version_key
-from notecoder.terminologies.releases.job import Job
-from notecoder.terminologies.releases.rows import csv_rows
-from notecoder.terminologies.releases.source import the_one
-from notecoder.terminologies.systems import LOINC, LOINC_COLUMNS, LOINC_NON_TESTS
+from notecoder.terminologies.stores.registry import version_key
+from notecoder.terminologies.stores.systems import LOINC, LOINC_COLUMNS, LOINC_NON_TESTS
 
 #: LOINC passed this many codes in 2016.
 WHOLE_FROM = 80_000

@@ -6,7 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from notecoder.terminologies.concepts import (
+from notecoder.common.archives import File, beside, the_one
+from notecoder.common.wordlists import WordLists
+from notecoder.terminologies.releases import icd10cm
+from notecoder.terminologies.releases.job import Job
+from notecoder.terminologies.releases.rows import csv_rows, tab_rows
+from notecoder.terminologies.releases.snomed_names import untagged
+from notecoder.terminologies.stores.concepts import (
     BILLABLE,
     PARENT,
     REPLACED_BY,
@@ -16,12 +22,7 @@ from notecoder.terminologies.concepts import (
     MapTarget,
     Release,
 )
-from notecoder.terminologies.releases import icd10cm
-from notecoder.terminologies.releases.job import Job
-from notecoder.terminologies.releases.rows import csv_rows, tab_rows
-from notecoder.terminologies.releases.snomed_names import untagged
-from notecoder.terminologies.releases.source import File, beside, the_one
-from notecoder.terminologies.systems import (
+from notecoder.terminologies.stores.systems import (
     CVX,
     ICD10CM,
     LOINC,
@@ -30,7 +31,6 @@ from notecoder.terminologies.systems import (
     known_system,
     store_name,
 )
-from notecoder.terminologies.wordlists import WordLists
 
 MAPS_TO = "urn:notecoder:map:omop-maps-to"
 _LISTS = WordLists(__file__)

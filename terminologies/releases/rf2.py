@@ -5,7 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from notecoder.terminologies.concepts import (
+from notecoder.common.errors import NotecoderError
+from notecoder.terminologies.releases import snomed_names as ids
+from notecoder.terminologies.releases.job import Job
+from notecoder.terminologies.releases.rf2_edition import require_one_release_of_each, version_of
+from notecoder.terminologies.releases.rf2_files import Tables, name_of
+from notecoder.terminologies.stores.concepts import (
     MEMBER_OF,
     PARENT,
     Concept,
@@ -16,12 +21,7 @@ from notecoder.terminologies.concepts import (
     Release,
     association_kind,
 )
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.releases import snomed_names as ids
-from notecoder.terminologies.releases.job import Job
-from notecoder.terminologies.releases.rf2_edition import require_one_release_of_each, version_of
-from notecoder.terminologies.releases.rf2_files import Tables, name_of
-from notecoder.terminologies.systems import SNOMED, known_system
+from notecoder.terminologies.stores.systems import SNOMED, known_system
 
 #: Every edition has had more concepts than this since 2002. A subset has fewer.
 WHOLE_FROM = 300_000

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Set
 
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.errors import NotecoderError
 from notecoder.terminologies.releases import snomed_names as ids
 from notecoder.terminologies.releases.job import Job
 from notecoder.terminologies.releases.rf2_files import Tables

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from notecoder.common.archives import File
 from notecoder.terminologies.releases.rows import tab_rows
-from notecoder.terminologies.releases.source import File
 
 # For example sct2_Description_Snapshot-en_INT_20250101.txt. An x in front marks a pre-release.
 _NAME = re.compile(

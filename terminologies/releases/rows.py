@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
-from notecoder.terminologies.releases.source import MAX_LINE_BYTES, File
+from notecoder.common.archives import MAX_LINE_BYTES, File
 
 
 def tab_rows(file: File, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:

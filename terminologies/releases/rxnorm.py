@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from notecoder.terminologies.concepts import REPLACED_BY, Concept, Content, Link, Release
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.archives import File, beside, the_one
+from notecoder.common.errors import NotecoderError
 from notecoder.terminologies.releases.job import Job
-from notecoder.terminologies.releases.source import File, beside, the_one
-from notecoder.terminologies.systems import RXNORM
+from notecoder.terminologies.stores.concepts import REPLACED_BY, Concept, Content, Link, Release
+from notecoder.terminologies.stores.systems import RXNORM
 
 _SYNONYM_TYPES = {"SY", "TMSY", "PSN", "ET"}
 _ATTRIBUTES = {

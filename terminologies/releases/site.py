@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from notecoder.terminologies.concepts import PARENT, Concept, Content, MapTarget, Release
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.headings import (
+from notecoder.common.archives import File
+from notecoder.common.errors import NotecoderError
+from notecoder.common.tables import Table, cell_text, read_tables
+from notecoder.terminologies.releases.job import Job, Read
+from notecoder.terminologies.stores.code_forms import usual_spelling
+from notecoder.terminologies.stores.concepts import PARENT, Concept, Content, MapTarget, Release
+from notecoder.terminologies.stores.headings import (
     CODE,
     DISPLAY,
     STATUSES,
@@ -13,13 +17,9 @@ from notecoder.terminologies.headings import (
     column_of,
     header_score,
 )
-from notecoder.terminologies.library import Resources
-from notecoder.terminologies.releases.job import Job, Read
-from notecoder.terminologies.releases.source import File
-from notecoder.terminologies.synonyms import Synonyms
-from notecoder.terminologies.systems import is_absolute, known_system, store_name
-from notecoder.terminologies.tables import Table, cell_text, read_tables
-from notecoder.terminologies.validation.forms import usual_spelling
+from notecoder.terminologies.stores.library import Resources
+from notecoder.terminologies.stores.synonyms import Synonyms
+from notecoder.terminologies.stores.systems import is_absolute, known_system, store_name
 
 SITE_MAP = "urn:notecoder:map:site"
 _SYNONYM, _TARGET, _TARGET_SYSTEM = "synonym", "target code", "target system"

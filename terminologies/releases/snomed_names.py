@@ -2,8 +2,8 @@
 
 import re
 
-from notecoder.terminologies.concepts import Designation
-from notecoder.terminologies.systems import SNOMED
+from notecoder.terminologies.stores.concepts import Designation
+from notecoder.terminologies.stores.systems import SNOMED
 
 FULLY_SPECIFIED_NAME = "900000000000003001"
 SYNONYM = "900000000000013009"

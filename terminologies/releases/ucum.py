@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from notecoder.terminologies.concepts import Concept, Content, Release
 from notecoder.terminologies.releases.job import Job
 from notecoder.terminologies.releases.xml_files import parsed, root_name
-from notecoder.terminologies.systems import UCUM
+from notecoder.terminologies.stores.concepts import Concept, Content, Release
+from notecoder.terminologies.stores.systems import UCUM
 
 
 def read(job: Job) -> Iterator[Content]:

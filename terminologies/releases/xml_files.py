@@ -3,8 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.releases.source import File
+from notecoder.common.archives import File
+from notecoder.common.errors import NotecoderError
 
 MAX_DEPTH = 100
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from notecoder.common.json import Json
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import Json
 from notecoder.terminologies.service import expand, lookup, translate, validate_code
 from notecoder.terminologies.service.request import Request, without_empty
 

@@ -7,22 +7,23 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from notecoder.terminologies.code_systems import designations_of
-from notecoder.terminologies.columns import Numbers, starts_of
-from notecoder.terminologies.concepts import Concept, Json
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.registry import version_fits
+from notecoder.common.columns import Numbers, starts_of
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
 from notecoder.terminologies.service.lookup import designation_of
 from notecoder.terminologies.service.request import (
     Request,
     parameter,
     without_empty,
 )
-from notecoder.terminologies.sets.expansion import Expansion, expand
-from notecoder.terminologies.sets.faults import NotFoundError
-from notecoder.terminologies.sets.members import Members
+from notecoder.terminologies.stores.code_systems import designations_of
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.registry import version_fits
+from notecoder.terminologies.stores.words import words_of
 from notecoder.terminologies.validation.displays import display_of, names_of
-from notecoder.terminologies.words import words_of
+from notecoder.terminologies.value_sets.expansion import Expansion, expand
+from notecoder.terminologies.value_sets.faults import NotFoundError
+from notecoder.terminologies.value_sets.members import Members
 
 MAX_PAGE = 10_000
 _UNCLOSED = "http://hl7.org/fhir/StructureDefinition/valueset-unclosed"

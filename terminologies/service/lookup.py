@@ -2,15 +2,7 @@
 
 from collections.abc import Iterator
 
-from notecoder.terminologies.code_systems import value_of
-from notecoder.terminologies.concepts import (
-    DEFINITION,
-    LOOSE_TERMS,
-    Concept,
-    Designation,
-    Json,
-)
-from notecoder.terminologies.links import OUT
+from notecoder.common.json import Json
 from notecoder.terminologies.service.request import (
     BadRequestError,
     Request,
@@ -18,12 +10,15 @@ from notecoder.terminologies.service.request import (
     parameters,
     without_empty,
 )
-from notecoder.terminologies.sets.filters import KIND_PROPERTY
-from notecoder.terminologies.sets.hierarchy import require_hierarchy
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import LOINC, LOINC_COLUMNS
+from notecoder.terminologies.stores.code_systems import value_of
+from notecoder.terminologies.stores.concepts import DEFINITION, LOOSE_TERMS, Concept, Designation
+from notecoder.terminologies.stores.links import OUT
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import LOINC, LOINC_COLUMNS
 from notecoder.terminologies.validation.displays import display_of, names_of
 from notecoder.terminologies.validation.findings import Coding
+from notecoder.terminologies.value_sets.filters import KIND_PROPERTY
+from notecoder.terminologies.value_sets.hierarchy import require_hierarchy
 
 _LOINC_NAMES = {name: column for column, name in LOINC_COLUMNS.items()}
 

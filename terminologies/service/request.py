@@ -4,20 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from notecoder.terminologies import ucum
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.code_systems import value_of
-from notecoder.terminologies.concepts import Concept, Json
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.registry import Registry
-from notecoder.terminologies.sets.expansion import Versions, find_value_set
-from notecoder.terminologies.sets.faults import NotFoundError, UnsupportedError
-from notecoder.terminologies.sets.hierarchy import described
-from notecoder.terminologies.shapes import CODING, SHAPES, fault_in, shape_fault
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import UCUM
+from notecoder.terminologies.stores import ucum
+from notecoder.terminologies.stores.code_systems import value_of
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.registry import Registry
+from notecoder.terminologies.stores.shapes import CODING, SHAPES, fault_in, shape_fault
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import UCUM
 from notecoder.terminologies.validation.displays import languages_of
 from notecoder.terminologies.validation.findings import Coding
+from notecoder.terminologies.value_sets.expansion import Versions, find_value_set
+from notecoder.terminologies.value_sets.faults import NotFoundError, UnsupportedError
+from notecoder.terminologies.value_sets.hierarchy import described
 
 _EXPANSION_PARAMETER = "/StructureDefinition/valueset-expansion-parameter"
 _PARAMETERS = {"parameter": [{"name!": str, "resource": {"resourceType!": str}}]}

@@ -10,16 +10,16 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route
 
+from notecoder.common.errors import NotecoderError
+from notecoder.common.http import is_loopback
+from notecoder.common.json import Json
+from notecoder.common.listening import listen
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import Json
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.hosts import is_loopback
 from notecoder.terminologies.service import capabilities
 from notecoder.terminologies.service.expand import BarredVersionError, TooCostlyError
-from notecoder.terminologies.service.listening import listen
 from notecoder.terminologies.service.request import BadRequestError, Request, pairs_of
-from notecoder.terminologies.sets import faults
 from notecoder.terminologies.validation.findings import TX_ISSUE_TYPE
+from notecoder.terminologies.value_sets import faults
 
 MAX_BODY_BYTES = 50 << 20
 SHORTEST_TOKEN = 16

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from notecoder.terminologies import maps
-from notecoder.terminologies.concepts import Json
-from notecoder.terminologies.maps import Translation
+from notecoder.common.json import Json
 from notecoder.terminologies.service.request import (
     BadRequestError,
     Request,
@@ -12,9 +10,11 @@ from notecoder.terminologies.service.request import (
     parameters,
     without_empty,
 )
-from notecoder.terminologies.sets.faults import NotFoundError, UnsupportedError
-from notecoder.terminologies.systems import SNOMED
+from notecoder.terminologies.stores import maps
+from notecoder.terminologies.stores.maps import Translation
+from notecoder.terminologies.stores.systems import SNOMED
 from notecoder.terminologies.validation.findings import Coding
+from notecoder.terminologies.value_sets.faults import NotFoundError, UnsupportedError
 
 _RELEASE_MAPS = (f"{SNOMED}?fhir_cm=", "urn:notecoder:map:")
 _OPPOSITES = {

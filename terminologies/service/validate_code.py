@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from notecoder.terminologies.concepts import STATUS, Json
-from notecoder.terminologies.registry import version_fits
+from notecoder.common.json import Json
 from notecoder.terminologies.service.request import BadRequestError, Request, parameter, parameters
-from notecoder.terminologies.sets.faults import NotFoundError
+from notecoder.terminologies.stores.concepts import STATUS
+from notecoder.terminologies.stores.registry import version_fits
 from notecoder.terminologies.validation.check import Checker, Rules
 from notecoder.terminologies.validation.displays import display_of
 from notecoder.terminologies.validation.findings import (
@@ -20,6 +20,7 @@ from notecoder.terminologies.validation.findings import (
     Verdict,
     issue_of,
 )
+from notecoder.terminologies.value_sets.faults import NotFoundError
 
 _OF_MEMBERSHIP = (Verdict.OUTSIDE, Verdict.UNDECIDED, Verdict.INACTIVE_BARRED)
 

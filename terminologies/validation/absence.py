@@ -2,13 +2,13 @@
 
 import re
 
-from notecoder.terminologies.registry import version_fits
-from notecoder.terminologies.sets.hierarchy import described
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import LOINC, SNOMED, label
-from notecoder.terminologies.validation import forms
+from notecoder.terminologies.stores import code_forms as forms
+from notecoder.terminologies.stores.registry import version_fits
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import LOINC, SNOMED, label
 from notecoder.terminologies.validation.damage import damage_to
 from notecoder.terminologies.validation.findings import ERROR, WARNING, Checked, Verdict
+from notecoder.terminologies.value_sets.hierarchy import described
 
 
 def explain_absence(checked: Checked, store: Store, code: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from notecoder.terminologies.errors import NotecoderError
+from notecoder.common.errors import NotecoderError
 from notecoder.terminologies.validation.findings import Finding
 
 SIZE = 100_000

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from notecoder.common.columns import Numbers
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.columns import Numbers
-from notecoder.terminologies.store import ABSENT, Store
+from notecoder.terminologies.stores.store import ABSENT, Store
 from notecoder.terminologies.validation.check import Checker
 from notecoder.terminologies.validation.code_table import likely_rows
 from notecoder.terminologies.validation.findings import Checked, Coding

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from notecoder.terminologies import ucum
-from notecoder.terminologies.concepts import Concept, Json
-from notecoder.terminologies.registry import Registry, version_fits, version_key
-from notecoder.terminologies.sets.expansion import Expansion, Versions, expand
-from notecoder.terminologies.sets.hierarchy import described
-from notecoder.terminologies.sets.members import Members
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import UCUM, is_absolute, known_system, system_with_more
-from notecoder.terminologies.validation import forms
+from notecoder.common.json import Json
+from notecoder.terminologies.stores import code_forms as forms
+from notecoder.terminologies.stores import ucum
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.registry import Registry, version_fits, version_key
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import UCUM, is_absolute, known_system, system_with_more
 from notecoder.terminologies.validation.absence import explain_absence
 from notecoder.terminologies.validation.displays import display_finding
 from notecoder.terminologies.validation.findings import (
@@ -24,6 +22,9 @@ from notecoder.terminologies.validation.findings import (
     Verdict,
 )
 from notecoder.terminologies.validation.status import check_status
+from notecoder.terminologies.value_sets.expansion import Expansion, Versions, expand
+from notecoder.terminologies.value_sets.hierarchy import described
+from notecoder.terminologies.value_sets.members import Members
 
 
 @dataclass(frozen=True, slots=True)

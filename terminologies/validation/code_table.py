@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from notecoder.terminologies.cache import cached_columns
-from notecoder.terminologies.columns import Columns, Numbers
-from notecoder.terminologies.store import ABSENT, Store
+from notecoder.common.columns import Columns, Numbers
+from notecoder.terminologies.stores.cache import cached_columns
+from notecoder.terminologies.stores.store import ABSENT, Store
 
 #: Fewer codes than this are not worth building the table for.
 _WORTHWHILE = 20_000

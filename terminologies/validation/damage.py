@@ -6,9 +6,9 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import CVX, ICD10CM, LOINC, SNOMED
-from notecoder.terminologies.validation.forms import malformation
+from notecoder.terminologies.stores.code_forms import malformation
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import CVX, ICD10CM, LOINC, SNOMED
 
 #: Spreadsheets keep this many digits of a number.
 _DIGITS_KEPT = 15

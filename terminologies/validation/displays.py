@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from notecoder.terminologies.concepts import Concept, Designation, Release
+from notecoder.terminologies.stores.concepts import Concept, Designation, Release
 from notecoder.terminologies.validation.findings import (
     ERROR,
     INFORMATION,

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from notecoder.terminologies.concepts import Concept, Json
-from notecoder.terminologies.store import Store
+from notecoder.common.json import Json
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.store import Store
 
 TX_ISSUE_TYPE = "http://hl7.org/fhir/tools/CodeSystem/tx-issue-type"
 FINDINGS = "urn:notecoder:finding"

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.headings import (
+from notecoder.common.archives import File
+from notecoder.common.errors import NotecoderError
+from notecoder.common.tables import Row, Table, column_text, heading, read_tables
+from notecoder.terminologies.stores.headings import (
     CODE,
     DISPLAY,
     SYSTEM,
@@ -15,8 +17,6 @@ from notecoder.terminologies.headings import (
     header_score,
     may_hold_codes,
 )
-from notecoder.terminologies.releases.source import File
-from notecoder.terminologies.tables import Row, Table, column_text, heading, read_tables
 from notecoder.terminologies.validation.batches import Batch, chunks
 
 #: More rows than this above a header may be data.

@@ -7,15 +7,23 @@ from itertools import compress
 import numpy as np
 
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import Concept
-from notecoder.terminologies.links import IN
-from notecoder.terminologies.store import ABSENT, Store
-from notecoder.terminologies.systems import CVX, ICD10CM, LOINC, RXNORM, SNOMED, UCUM, store_name
-from notecoder.terminologies.units import to_ucum
-from notecoder.terminologies.validation import forms
+from notecoder.terminologies.stores import code_forms as forms
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.links import IN
+from notecoder.terminologies.stores.store import ABSENT, Store
+from notecoder.terminologies.stores.systems import (
+    CVX,
+    ICD10CM,
+    LOINC,
+    RXNORM,
+    SNOMED,
+    UCUM,
+    store_name,
+)
+from notecoder.terminologies.stores.units import to_ucum
+from notecoder.terminologies.stores.words import norm_tokens
 from notecoder.terminologies.validation.damage import damage_to
 from notecoder.terminologies.validation.findings import Checked, Verdict
-from notecoder.terminologies.words import meaning
 
 MOST = 5
 _LONGEST = 40
@@ -37,8 +45,8 @@ def near_matches(catalog: Catalog, checked: Checked) -> list[tuple[str, Concept]
         else []
     )
     alike = [concept for each in _alike(store, checked) if (concept := store.lookup(each))]
-    said = meaning(display or "")
-    alike.sort(key=lambda each: (not each.active, -len(said & meaning(each.display))))
+    said = norm_tokens(display or "")
+    alike.sort(key=lambda each: (not each.active, -len(said & norm_tokens(each.display))))
     both = [concept for concept in alike if concept in named]
     concepts = {c.code: c for c in (*both, *named, *alike) if c != checked.concept}
     found = [(system, concept) for concept in concepts.values()]
@@ -49,7 +57,7 @@ def near_matches(catalog: Catalog, checked: Checked) -> list[tuple[str, Concept]
 
 def _named(catalog: Catalog, store: Store, display: str) -> list[Concept]:
     wordings = catalog.wordings(store)
-    rows = dict.fromkeys(row for row, _ in wordings.meaning(meaning(display)))
+    rows = dict.fromkeys(row for row, _ in wordings.with_tokens(norm_tokens(display)))
     return [store.concept(row) for row in list(rows)[:MOST]]
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
-from notecoder.terminologies.concepts import Json
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.releases.source import MAX_WHOLE_BYTES, File
+from notecoder.common.archives import MAX_WHOLE_BYTES, File
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
 from notecoder.terminologies.validation.batches import Batch, Examined, Unreadable, chunks
 from notecoder.terminologies.validation.findings import Coding, Finding
 

@@ -8,13 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from notecoder.common.archives import File, Unpacker
+from notecoder.common.errors import NotecoderError
+from notecoder.common.progress import no_progress
+from notecoder.common.tables import TABLE_SUFFIXES
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.concepts import Concept
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.releases.source import File, Unpacker, no_progress
-from notecoder.terminologies.shipped import hl7_systems
-from notecoder.terminologies.systems import HL7_NAMESPACE, SYSTEMS
-from notecoder.terminologies.tables import TABLE_SUFFIXES
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.shipped import hl7_systems
+from notecoder.terminologies.stores.systems import HL7_NAMESPACE, SYSTEMS
 from notecoder.terminologies.validation.batches import Batch, Examined
 from notecoder.terminologies.validation.bulk import check_all
 from notecoder.terminologies.validation.check import Checker, Rules

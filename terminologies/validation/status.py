@@ -1,8 +1,8 @@
 """What is to be said of a code that its store has: inactive, discouraged, or too broad."""
 
-from notecoder.terminologies.concepts import BILLABLE, STATUS, SUCCESSORS, Concept
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import CVX
+from notecoder.terminologies.stores.concepts import BILLABLE, STATUS, SUCCESSORS, Concept
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import CVX
 from notecoder.terminologies.validation.findings import WARNING, Checked, Verdict
 
 

@@ -15,6 +15,8 @@ from support.commands import COMMAND
 from support.fhir_server import sekmet
 from support.processes import free_port, running, until
 
+pytestmark = pytest.mark.slow
+
 MARKER = "zebraquaggaitis"
 BIN = Path(sys.executable).parent
 

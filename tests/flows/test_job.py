@@ -13,10 +13,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from notecoder.outputs.folder import OutputFolder, locked
+from notecoder.batches.outputs.folder import OutputFolder, locked
 from support import rrf_row
 from support.batches import report_of, short_notes, write_notes
 from support.processes import running, until
+
+pytestmark = pytest.mark.slow
 
 MARKER = "zebraquaggaitis"
 COMMAND = Path(sys.executable).with_name("notecoder")

@@ -3,7 +3,7 @@
 import pytest
 
 from notecoder import Coder, NotecoderError
-from notecoder.terminologies.systems import ICD10CM, SNOMED
+from notecoder.terminologies.stores.systems import ICD10CM, SNOMED
 from support import resources
 from support.content import SCT, edition, imported
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import simplejson
 
-from notecoder.bundles.check import faults_of
-from notecoder.decoding.compiled import Compiled
-from notecoder.decoding.decoder import decode
-from notecoder.decoding.request import Request
-from notecoder.decoding.settings import Decoding
-from notecoder.decoding.vocabulary import Vocabulary
-from notecoder.profiles.compiler import compile_resource
-from notecoder.profiles.grammar import Slot
-from notecoder.profiles.narrow import OPEN, narrow
-from notecoder.terminologies.concepts import coding_of
+from notecoder.fhir.check import faults_of
+from notecoder.generation.decoding.compiled import Compiled
+from notecoder.generation.decoding.decoder import decode
+from notecoder.generation.decoding.request import Request
+from notecoder.generation.decoding.settings import Decoding
+from notecoder.generation.decoding.vocabulary import Vocabulary
+from notecoder.profiles.grammar.compiler import compile_resource
+from notecoder.profiles.grammar.narrow import OPEN, narrow
+from notecoder.profiles.grammar.nodes import Slot
+from notecoder.terminologies.stores.concepts import coding_of
 from support import hl7, parsed
 
 COUNT = 1000

@@ -2,14 +2,16 @@
 
 import pytest
 
-from notecoder.profiles import r4
-from notecoder.profiles.definitions import Definitions
-from notecoder.profiles.grammar import rules_used
+from notecoder.profiles.definitions import r4
+from notecoder.profiles.definitions.structures import Definitions
+from notecoder.profiles.grammar.nodes import rules_used
 from notecoder.profiles.validation.place import Place
 from notecoder.profiles.validation.validator import Validator
-from notecoder.terminologies.library import Library
+from notecoder.terminologies.stores.library import Library
 from support import engines, hl7, published
 from support.walks import beyond_a_grammar, walks_of
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("name", published.GUIDES)

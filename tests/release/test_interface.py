@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from starlette.testclient import TestClient
 
-from notecoder.outputs.tables import COLUMNS
-from notecoder.review.web import application
+from notecoder.apps.review.web import application
+from notecoder.batches.outputs.tables import COLUMNS
 from support.commands import serving
 from support.interface import breaks, interface
 
@@ -44,6 +44,7 @@ def test_new_columns_come_last(release):
     assert list(COLUMNS[: len(columns)]) == columns
 
 
+@pytest.mark.slow
 def test_the_server_keeps_its_routes(release, home):
     with serving(home, HF_HUB_DISABLE_PROGRESS_BARS="1") as client:
         assert client.post("/CodeSystem/$never").status_code == 404

@@ -5,10 +5,10 @@ import json
 import re
 from unittest.mock import patch
 
-from notecoder.batches import worker
-from notecoder.batches.batch import batch_of
-from notecoder.batches.options import Options
-from notecoder.batches.plain import code_in_a_loop
+from notecoder.batches.runs import worker
+from notecoder.batches.runs.batch import batch_of
+from notecoder.batches.runs.loop import code_in_a_loop
+from notecoder.batches.runs.options import Options
 
 SENTENCES = (
     "Has asthma.",

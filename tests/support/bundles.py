@@ -2,8 +2,8 @@
 
 import base64
 
-from notecoder.bundles.check import faults_of
-from notecoder.bundles.references import references_in
+from notecoder.fhir.check import faults_of
+from notecoder.fhir.references import references_in
 
 FRAME = {"Patient", "Encounter", "DocumentReference", "Provenance"}
 

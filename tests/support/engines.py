@@ -4,9 +4,9 @@ import json
 
 import simplejson
 
+from notecoder.profiles.definitions.key_order import in_order
 from notecoder.profiles.export.dialects import GbnfWriter, LarkWriter
 from notecoder.profiles.export.json_schema import to_json_schema
-from notecoder.profiles.key_order import in_order
 
 _BYTES = [bytes([each]) for each in range(256)]
 

@@ -2,17 +2,17 @@
 
 from functools import cached_property
 
-from notecoder.profiles import r4
-from notecoder.profiles.accept import accepts
-from notecoder.profiles.compiler import Compiler
+from notecoder.profiles.definitions import r4
+from notecoder.profiles.grammar.accept import accepts
+from notecoder.profiles.grammar.compiler import Compiler
 from notecoder.profiles.selection import Selection
 from notecoder.profiles.validation.place import Place
 from notecoder.profiles.validation.validator import claims_of
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.sets.expansion import Versions
 from notecoder.terminologies.validation.check import Rules
 from notecoder.terminologies.validation.lists import TableOptions
 from notecoder.terminologies.validation.run import Validation
+from notecoder.terminologies.value_sets.expansion import Versions
 from support import published
 
 

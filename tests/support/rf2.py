@@ -8,8 +8,8 @@ import zipfile
 
 from stdnum import verhoeff
 
-from notecoder.terminologies import shipped
 from notecoder.terminologies.releases import snomed_names as ids
+from notecoder.terminologies.stores import shipped
 
 ACCEPTABLE = "900000000000549004"
 _REFSET = "id effectiveTime active moduleId refsetId referencedComponentId"

@@ -2,8 +2,8 @@
 
 import json
 
-from notecoder.terminologies.systems import SNOMED
-from notecoder.terminologies.words import meaning
+from notecoder.terminologies.stores.systems import SNOMED
+from notecoder.terminologies.stores.words import norm_tokens
 
 BASE = "http://example.org/fhir"
 PROBLEMS = (
@@ -44,7 +44,7 @@ def saved(folder, *resources):
 
 def ten_problems(lexicon):
     """A Condition with one of ten codes, and an extension that says on which ward."""
-    codes = [lexicon.problems.meaning(meaning(name))[0].concept.code for name in PROBLEMS]
+    codes = [lexicon.problems.with_tokens(norm_tokens(name))[0].concept.code for name in PROBLEMS]
     value_set = {
         "resourceType": "ValueSet",
         "url": f"{BASE}/ValueSet/problems",

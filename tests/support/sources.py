@@ -10,8 +10,8 @@ from notecoder.sources.reading import Reader
 from notecoder.sources.walk import files_at
 
 
-def notes_at(path, columns=None, order=None):
-    reader = Reader(columns, order)
+def notes_at(path, columns=None, order=None, encoding=None):
+    reader = Reader(columns, order, encoding)
     return [note for file in files_at([str(path)]) for note in reader.notes_in(file)]
 
 

@@ -1,4 +1,4 @@
-from notecoder.terminologies.token_trie import NO_VALUE, ROOT
+from notecoder.terminologies.tries.token_trie import NO_VALUE, ROOT
 
 
 def contents(trie, node=ROOT, path=()):

@@ -6,15 +6,24 @@ import string
 from decimal import Decimal
 from functools import cache
 
-from notecoder.profiles.accept import accepts
-from notecoder.profiles.compiler import CODES_OF
+from notecoder.common.errors import NotecoderError
 from notecoder.profiles.export.regexes import Either, Letters, parsed
-from notecoder.profiles.grammar import Array, Choice, Fixed, Grammar, Mixed, Object, Pattern, Slot
-from notecoder.profiles.primitives import primitive
-from notecoder.terminologies.concepts import coding_of
-from notecoder.terminologies.errors import NotecoderError
-from notecoder.terminologies.sets.members import Members
-from notecoder.terminologies.token_trie import NO_VALUE, ROOT
+from notecoder.profiles.grammar.accept import accepts
+from notecoder.profiles.grammar.compiler import CODES_OF
+from notecoder.profiles.grammar.nodes import (
+    Array,
+    Choice,
+    Fixed,
+    Grammar,
+    Mixed,
+    Object,
+    Pattern,
+    Slot,
+)
+from notecoder.profiles.grammar.primitives import primitive
+from notecoder.terminologies.stores.concepts import coding_of
+from notecoder.terminologies.tries.token_trie import NO_VALUE, ROOT
+from notecoder.terminologies.value_sets.members import Members
 
 _PLAIN = frozenset(string.ascii_letters + string.digits)
 #: A grammar cannot say that XHTML is well-formed, or that a URL names something.

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from notecoder import NotecoderError
-from notecoder.finding.lexicon import Lexicon
+from notecoder.extraction.lexicon import Lexicon
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.store import Store
-from notecoder.terminologies.systems import RXNORM, SNOMED
-from notecoder.terminologies.words import meaning
+from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import RXNORM, SNOMED
+from notecoder.terminologies.stores.words import norm_tokens
 from support.commands import run
 from support.content import SCT, edition, imported
 
@@ -50,26 +50,26 @@ def test_a_failed_import_leaves_the_old_store_whole(tmp_path, new_home, monkeypa
     with pytest.raises(type(fault)):
         imported(new_home, edition(date="20260701").save(tmp_path / "new.zip"))
     assert version_in_use(new_home) == "20260101"
-    assert len(Catalog(new_home).shelf.folders("snomed")) == 1
+    assert len(Catalog(new_home).installed.folders("snomed")) == 1
 
 
 def test_a_full_release_keeps_the_shipped_synonyms_that_it_does_not_use_itself(
     tmp_path, new_home, lexicon
 ):
-    [known] = [match.concept for match in lexicon.problems.meaning(meaning("heart attack"))]
+    [known] = [match.concept for match in lexicon.problems.with_tokens(norm_tokens("heart attack"))]
     claimed = next(
         term
         for term in known.terms[1:]
-        if meaning(term) not in map(meaning, ("heart attack", known.terms[0]))
+        if norm_tokens(term) not in map(norm_tokens, ("heart attack", known.terms[0]))
     )
     package = edition()
     package.concept(known.code, known.terms[0])
     package.describe(SCT.acute, claimed)
     imported(new_home, package.save(tmp_path / "edition.zip"))
     problems = Lexicon(Catalog(new_home)).problems
-    [match] = problems.meaning(meaning("heart attack"))
+    [match] = problems.with_tokens(norm_tokens("heart attack"))
     assert (match.concept.code, match.concept.own_terms) == (known.code, known.terms[:1])
-    assert [each.concept.code for each in problems.meaning(meaning(claimed))] == [SCT.acute]
+    assert [each.concept.code for each in problems.with_tokens(norm_tokens(claimed))] == [SCT.acute]
 
 
 @pytest.mark.parametrize(("manifest", "message"), [({"format": 99}, "Upgrade"), ({}, "damaged")])
@@ -83,7 +83,7 @@ def test_a_store_that_cannot_be_read_says_why(tmp_path, new_home, manifest, mess
 def test_a_store_of_format_1_opens_whole(new_home):
     shutil.copytree(Path(__file__).with_name("home-of-format-1"), new_home, dirs_exist_ok=True)
     catalog = Catalog(new_home)
-    [match] = catalog.value_set("rxnorm").meaning(frozenset(["example"]))
+    [match] = catalog.value_set("rxnorm").with_tokens(frozenset(["example"]))
     assert (match.concept.code, match.concept.terms) == ("1", ("examplamine", "éxample"))
     assert not catalog.store("rxnorm").lookup("2").active
     statuses = [

@@ -8,6 +8,7 @@ import random
 import resource
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,15 +17,15 @@ import torch
 from pyarrow import parquet
 
 from notecoder import Coder, NotecoderError
-from notecoder.batches import worker
-from notecoder.batches.batch import batch_of
-from notecoder.batches.options import Options
-from notecoder.batches.shards import recipe_of
-from notecoder.bundles.check import faults_of
-from notecoder.bundles.references import references_in
-from notecoder.coding.scope import Scope
-from notecoder.outputs.folder import OutputFolder
-from notecoder.outputs.report import read_report
+from notecoder.batches.outputs.folder import OutputFolder
+from notecoder.batches.outputs.report import read_report
+from notecoder.batches.runs import worker
+from notecoder.batches.runs.batch import batch_of
+from notecoder.batches.runs.options import Options
+from notecoder.batches.runs.shards import recipe_of
+from notecoder.extraction.scope import Scope
+from notecoder.fhir.check import faults_of
+from notecoder.fhir.references import references_in
 from support import parsed, resources
 from support.batches import code_batch, output_of, rows_of, short_notes, write_notes
 from support.commands import run, serving
@@ -55,7 +56,7 @@ def test_only_what_changed_is_coded_again(code, coder, monkeypatch):
     (code.out / "bundles/n2.json").write_text("{")
     assert code(*notes)["notes_unchanged"] == 2
     assert code(*notes, force=True)["notes_unchanged"] == 0
-    monkeypatch.setattr(coder, "_embed_text", False)
+    monkeypatch.setattr(coder, "_bundles", replace(coder._bundles, embed_text=False))
     report = code(*notes[1:])
     assert (report["notes_unchanged"], report["earlier_bundles"]) == (0, ["n0"])
 
@@ -215,7 +216,7 @@ def test_the_summary_notices_drift(code):
 def test_sections_types_and_text_can_be_left_out(coder, monkeypatch):
     text = f"Name: {MARKER}\nHPI: Has a cough.\nAssessment: Asthma. BP 120/80."
     monkeypatch.setattr(coder, "_scope", Scope(["Impression"], ["condition"]))
-    monkeypatch.setattr(coder, "_embed_text", False)
+    monkeypatch.setattr(coder, "_bundles", replace(coder._bundles, embed_text=False))
     coded = coder.code(text)
     assert [fact.quote for fact in coded.facts] == ["Asthma"]
     assert {each.reason for each in coded.set_aside} == {

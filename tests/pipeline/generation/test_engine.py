@@ -47,7 +47,10 @@ def samples(engine, constraint, prompt=NOTE, count=12, **more):
 @pytest.fixture(scope="module")
 def engine(coder, home):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("notecoder.decoding.model.LanguageModel.load", lambda *_: coder._model)
+        patch.setattr(
+            "notecoder.generation.decoding.model.LanguageModel.load",
+            lambda *_: coder.stages.chooser.model,
+        )
         return Engine(home=home)
 
 

@@ -15,16 +15,6 @@ from notecoder.sources.html import text_of_html
 from support import shared
 from support.sources import notes_at, pdf_of, read
 
-TEXT = "<p> Temp 37.2 °C.\r\nMénière’s disease.\r\n"
-
-
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
-def test_encodings_read_alike(tmp_path, encoding):
-    [note] = read(tmp_path / "a.b.txt", TEXT.encode(encoding))
-    assert (note.id, note.text) == ("a.b", TEXT)
-
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),

@@ -149,7 +149,7 @@ def test_no_note_is_cut_or_lost_without_a_word(tmp_path):
     )
     assert [(each.id, bool(each.fault)) for each in cut] == [
         *[("", True)] * 2,
-        ("2", True),
+        ("2", False),
         ("3", False),
         ("", True),
     ]

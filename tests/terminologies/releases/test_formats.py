@@ -3,11 +3,11 @@
 import pytest
 
 from notecoder import NotecoderError
-from notecoder.finding.lexicon import Lexicon
+from notecoder.extraction.lexicon import Lexicon
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.systems import ICD10CM, SNOMED
+from notecoder.terminologies.stores.systems import ICD10CM, SNOMED
+from notecoder.terminologies.stores.words import norm_tokens
 from notecoder.terminologies.validation.status import successors
-from notecoder.terminologies.words import meaning
 from support.commands import run
 from support.content import SCT, imported, saved
 
@@ -20,7 +20,7 @@ def written(folder, files):
 
 
 def found(value_set, text):
-    return [match.concept.code for match in value_set.meaning(meaning(text))]
+    return [match.concept.code for match in value_set.with_tokens(norm_tokens(text))]
 
 
 def test_the_global_patient_sets_own_file(tmp_path, new_home):

@@ -5,12 +5,14 @@ import zipfile
 
 import pytest
 
-from notecoder.terminologies import shipped
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.sets.expansion import expand, find_value_set
-from notecoder.terminologies.systems import dotted
+from notecoder.terminologies.stores import shipped
+from notecoder.terminologies.stores.systems import dotted
+from notecoder.terminologies.value_sets.expansion import expand, find_value_set
 from support import shared
 from support.content import imported
+
+pytestmark = pytest.mark.slow
 
 EXPORT = ("concepts in the export", "relationships in the export")
 

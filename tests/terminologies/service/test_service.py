@@ -1,10 +1,12 @@
 import pytest
 
 from notecoder.profiles.validation.validator import resource_faults
-from notecoder.terminologies.systems import ICD10CM, SNOMED
+from notecoder.terminologies.stores.systems import ICD10CM, SNOMED
 from support import shared, tx_cases
 from support.commands import run, serving
 from support.content import SCT
+
+pytestmark = pytest.mark.slow
 
 HEART = f"{SNOMED}?fhir_vs=isa/{SCT.heart}"
 #: The suites of HL7's cases that pass whole.

@@ -7,13 +7,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from ucumvert import get_ucum_parser
 
-from notecoder.terminologies import shipped, ucum
-from notecoder.terminologies.systems import ICD10CM, LOINC, SNOMED
+from notecoder.terminologies.stores import shipped, ucum
+from notecoder.terminologies.stores.code_forms import malformation
+from notecoder.terminologies.stores.systems import ICD10CM, LOINC, SNOMED
 from notecoder.terminologies.validation import code_table
 from notecoder.terminologies.validation.bulk import check_all
 from notecoder.terminologies.validation.check import Checker, Rules
 from notecoder.terminologies.validation.findings import Coding
-from notecoder.terminologies.validation.forms import malformation
 from support.commands import run
 from support.content import SCT
 from support.rf2 import sctid

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from notecoder.profiles.validation.validator import resource_faults
-from notecoder.terminologies.systems import LOINC, SNOMED
+from notecoder.terminologies.stores.systems import LOINC, SNOMED
 from support import EXAMPLES
 from support.commands import run
 from support.content import SCT, saved

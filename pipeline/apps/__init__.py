@@ -1,0 +1,1 @@
+"""What users run beside a batch: review, prior authorization, the server, and offline installs."""

@@ -1,0 +1,1 @@
+"""A batch of notes, from its sources to its output folder. It knows nothing of Prefect."""

@@ -1,1 +1,0 @@
-"""Assembles a note's facts into one transaction Bundle, and checks it."""

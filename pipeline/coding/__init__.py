@@ -1,1 +1,0 @@
-"""Turns mentions into coded resources: decide, link, fill, merge."""

@@ -1,0 +1,1 @@
+"""Delivers one note's Bundle to a FHIR server, each fact at most once."""

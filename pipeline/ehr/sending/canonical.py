@@ -1,0 +1,152 @@
+"""What a clinical resource says, in a form in which ours and a chart's can be compared."""
+
+import re
+from decimal import Decimal
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+from notecoder.common.json import Json
+from notecoder.extraction.linking.phrases import SIDE_WORDS
+from notecoder.terminologies.stores.words import norm_tokens
+
+MEDICATIONS = ("MedicationStatement", "MedicationRequest")
+#: What a chart has once, however many notes repeat it.
+STANDING = ("Condition", "AllergyIntolerance", *MEDICATIONS)
+_TAG = re.compile(r"\s*\([a-z/ ]+\)$")
+_OF_ALLERGY = norm_tokens("allergy") | norm_tokens("allergic")
+_TIMES = ("effectiveDateTime", "performedDateTime", "occurrenceDateTime")
+_PERIODS = ("effectivePeriod", "performedPeriod")
+
+
+class State(StrEnum):
+    CURRENT = "current"
+    ENDED = "ended"
+    #: Said of the past, with no word on whether it goes on.
+    UNSTATED = "unstated"
+    DENIED = "denied"
+    UNSURE = "unconfirmed"
+    IN_ERROR = "entered in error"
+
+
+_STATES = {
+    "entered-in-error": State.IN_ERROR,
+    **dict.fromkeys(("refuted", "not-taken", "not-done"), State.DENIED),
+    **dict.fromkeys(("unconfirmed", "provisional", "differential"), State.UNSURE),
+    **dict.fromkeys(("active", "recurrence", "relapse", "in-progress"), State.CURRENT),
+    **dict.fromkeys(
+        (
+            "inactive",
+            "remission",
+            "resolved",
+            "stopped",
+            "completed",
+            "on-hold",
+            "cancelled",
+            "revoked",
+        ),
+        State.ENDED,
+    ),
+}
+
+
+class Canonical(BaseModel, frozen=True, hide_input_in_errors=True):
+    resource_type: str
+    #: Each is a system and a code. Ours has its main code first.
+    codes: tuple[tuple[str, str], ...]
+    #: The words of its text, and of each display.
+    names: tuple[frozenset[str], ...]
+    sides: frozenset[str]
+    #: Of its main code. Never the note's words, so it can be shown.
+    display: str = ""
+    state: State
+    #: The relative of a family history.
+    holder: str = ""
+    #: An Observation's values, or a drug's dose.
+    amount: str = ""
+    #: The date of an event, as precise as it is known.
+    when: str = ""
+    encounter: str = ""
+
+
+def family_of(resource_type: str) -> tuple[str, ...]:
+    """The types that can say the same thing."""
+    return MEDICATIONS if resource_type in MEDICATIONS else (resource_type,)
+
+
+def topic_of(canonical: Canonical) -> str:
+    """Only facts of one topic can be alike. Results are many, so theirs is narrow."""
+    if canonical.resource_type == "Observation":
+        return f"Observation {canonical.codes[:1]} {canonical.when or canonical.encounter}"
+    return family_of(canonical.resource_type)[0]
+
+
+def canonical_forms_of(resource: Json) -> list[Canonical]:
+    """Several for a family history with several conditions."""
+    concepts = [each.get("code", {}) for each in resource.get("condition", [])] or [
+        resource.get("code")
+        or resource.get("vaccineCode")
+        or resource.get("medicationCodeableConcept")
+        or {"text": resource.get("medicationReference", {}).get("display", "")}
+    ]
+    return [_canonical(resource, concept) for concept in concepts]
+
+
+def _canonical(resource: Json, concept: Json) -> Canonical:
+    sites = resource.get("bodySite", [])
+    names = _names(concept)
+    located = names + [n for site in _listed(sites) for n in _names(site)]
+    filler = _OF_ALLERGY if resource["resourceType"] == "AllergyIntolerance" else frozenset()
+    times = [resource.get(key) for key in _TIMES]
+    times += [resource.get(key, {}).get("start") for key in _PERIODS]
+    return Canonical(
+        resource_type=resource["resourceType"],
+        codes=_codes(concept),
+        names=tuple(filter(None, (name - SIDE_WORDS - filler for name in names))),
+        sides=frozenset().union(*located) & SIDE_WORDS,
+        display=(concept.get("coding") or [{}])[0].get("display", ""),
+        state=_state(resource),
+        holder=next((code for _, code in _codes(resource.get("relationship", {}))), ""),
+        amount=_amount(resource),
+        when=next(filter(None, times), "")[:10],
+        encounter=resource.get("encounter", {}).get("reference", ""),
+    )
+
+
+def _listed(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [value]
+
+
+def _codes(concept: Json) -> tuple[tuple[str, str], ...]:
+    codings = concept.get("coding", [])
+    return tuple((each.get("system", ""), each["code"]) for each in codings if "code" in each)
+
+
+def _names(concept: Json) -> list[frozenset[str]]:
+    texts = [concept.get("text"), *(each.get("display") for each in concept.get("coding", []))]
+    return [norm_tokens(_TAG.sub("", text)) for text in texts if text]
+
+
+def _state(resource: Json) -> State:
+    concepts = (resource.get(key, {}) for key in ("verificationStatus", "clinicalStatus"))
+    said = [code for concept in concepts for _, code in _codes(concept)] + [resource.get("status")]
+    return next((_STATES[code] for code in said if code in _STATES), State.UNSTATED)
+
+
+def _amount(resource: Json) -> str:
+    dosages = resource.get("dosage", resource.get("dosageInstruction", []))
+    doses = [
+        each.get("doseQuantity") for d in _listed(dosages) for each in d.get("doseAndRate", [])
+    ]
+    parts = [resource, *resource.get("component", [])]
+    quantities = [*doses, *(part.get("valueQuantity") for part in parts)]
+    amounts = [_quantity(each) for each in quantities if each and "value" in each]
+    amounts += [code for _, code in _codes(resource.get("valueCodeableConcept", {}))[:1]]
+    return "; ".join(
+        [*sorted(amounts), *filter(None, [resource.get("valueString", "").casefold()])]
+    )
+
+
+def _quantity(quantity: Json) -> str:
+    number = Decimal(str(quantity["value"])).normalize()
+    return f"{quantity.get('comparator', '')}{number:f} {quantity.get('code', '')}"

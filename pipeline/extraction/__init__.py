@@ -1,0 +1,1 @@
+"""Notes to facts: layout, readers, deciding, linking, merging and confidence."""

@@ -1,0 +1,1 @@
+"""Doses, results, dates and sites, read from the words around a mention."""

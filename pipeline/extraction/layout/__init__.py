@@ -1,0 +1,1 @@
+"""A note's sections, sentences and words."""

@@ -1,0 +1,1 @@
+"""Mentions to concepts: retrieves candidates, and chooses one or abstains."""

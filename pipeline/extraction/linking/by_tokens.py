@@ -1,0 +1,76 @@
+"""A model in this process picks a concept by writing its term into the resource."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from notecoder.extraction.deciding import concept_path
+from notecoder.extraction.linking.candidates import Candidates
+from notecoder.extraction.linking.questions import (
+    NO_MATCH,
+    Chosen,
+    Question,
+    candidate_at,
+    priors_of,
+    prompt_for,
+)
+from notecoder.generation.decoding.compiled import Compiled
+from notecoder.generation.decoding.decoder import decode
+from notecoder.generation.decoding.lark import json_text
+from notecoder.generation.decoding.model import LanguageModel
+from notecoder.generation.decoding.request import Request
+from notecoder.generation.decoding.settings import GREEDY, Decoding
+from notecoder.generation.decoding.vocabulary import Vocabulary
+from notecoder.profiles.grammar.nodes import Grammar, Slot
+from notecoder.terminologies.tries.token_trie import TokenTrie
+
+PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
+#: `python benchmarks/accuracy choices` compares settings of this.
+MODEL_WEIGHT = 0.5
+_SLOT = Slot("concept")
+#: How a resource opens, by the element that holds its concept.
+_OPENINGS = {
+    "code": '"code":',
+    "condition.code": '"condition":[{"code":',
+    "medication[x]": '"medicationCodeableConcept":',
+    "vaccineCode": '"vaccineCode":',
+    "value[x]": '"valueCodeableConcept":',
+}
+
+
+class ByTokens:
+    def __init__(self, model: LanguageModel, decoding: Decoding = GREEDY) -> None:
+        self.model, self._decoding = model, decoding
+        any_list = Vocabulary(lambda: TokenTrie.build([], []), int)
+        self._slot = Compiled.of(model.tokenizer, Grammar(_SLOT), {_SLOT.vocabulary: any_list})
+
+    def choose(self, questions: Sequence[Question]) -> list[Chosen]:
+        requests = [
+            Request(
+                prompt_for(question.mention),
+                self._slot.with_vocabularies(self._vocabulary(question.candidates)),
+                opening_of(question),
+            )
+            for question in questions
+        ]
+        picks = (each.picks[0] for each in decode(self.model, requests, self._decoding, PREFIX))
+        return [
+            Chosen(candidate_at(question, p.entry), p.probability, p.masked, scores=p.scores or {})
+            for question, p in zip(questions, picks, strict=True)
+        ]
+
+    def _vocabulary(self, candidates: Candidates) -> Vocabulary:
+        """Each candidate's path is taken through its value set's token trie."""
+        tokenizer, priors = self.model.tokenizer, dict(enumerate(priors_of(candidates)))
+        paths = candidates.value_set.tokens_of(
+            [each.match for each in candidates.ranked], tokenizer
+        )
+        trie = TokenTrie.build([*paths, tokenizer.encode_term(NO_MATCH)], list(priors))
+        return Vocabulary(lambda: trie, int, priors, MODEL_WEIGHT)
+
+
+def opening_of(question: Question) -> str:
+    """The model reads the resource up to its Coding. What follows cannot change the pick."""
+    mention, resource_type = question.mention, question.decision.resource_type
+    element = _OPENINGS[concept_path(resource_type, mention.kind)]
+    text = json_text(mention.name)
+    return f'{{"resourceType":"{resource_type}",{element}{{"text":{text},"coding":['

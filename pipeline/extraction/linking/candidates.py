@@ -1,0 +1,34 @@
+"""The concepts that a mention may be linked to, and what finds them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from notecoder.extraction.deciding import Statement
+from notecoder.extraction.reasons import Doubt
+from notecoder.terminologies.value_sets.value_set import Match, ValueSet
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    match: Match
+    #: Log odds against the other candidates and against "no match", before the model is asked.
+    prior: float = 0.0
+    doubt: Doubt | None = None
+    #: Words of the mention that matter, and that the concept leaves unsaid.
+    lost: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    value_set: ValueSet
+    #: The best first.
+    ranked: tuple[Candidate, ...] = ()
+    #: Whether the one candidate is unmistakable, so that there is nothing to ask.
+    settled: bool = False
+    #: Concepts with like names, for a reviewer. They may say more than the note, so none is chosen.
+    similar: tuple[Match, ...] = ()
+
+
+class Retriever(Protocol):
+    def retrieve(self, statements: Sequence[Statement]) -> Sequence[Candidates]: ...

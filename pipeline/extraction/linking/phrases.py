@@ -1,0 +1,189 @@
+"""Candidates for problems, procedures and smoking status, by their words.
+
+A concept is a candidate only if it says nothing that the mention does not.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations, takewhile
+
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.linking.candidates import Candidate, Candidates
+from notecoder.extraction.linking.rewordings import rewordings
+from notecoder.extraction.reasons import Doubt
+from notecoder.extraction.word_classes import (
+    DEGREES,
+    POSITIONS,
+    PROBLEM_HEADS,
+    SIDES,
+    SITES,
+    VAGUE_HEADS,
+)
+from notecoder.terminologies.stores.shipped import everyday_words
+from notecoder.terminologies.stores.words import NormTokens, norm_tokens, norm_tokens_of, words_of
+from notecoder.terminologies.value_sets.value_set import Match, ValueSet
+
+_LISTS = WordLists(__file__)
+
+
+def _tokens_of_each(words: frozenset[str]) -> NormTokens:
+    return frozenset().union(*(norm_tokens_of([word]) for word in words))
+
+
+SITE_WORDS, SIDE_WORDS = _tokens_of_each(SITES), _tokens_of_each(SIDES)
+_HOW_MUCH = _tokens_of_each(DEGREES) | {"acute", "chronic"}
+#: What a concept may leave unsaid and still be the right one: the resource's text keeps it.
+INCIDENTAL = SIDE_WORDS | _tokens_of_each(POSITIONS) | _HOW_MUCH | {"joint"}
+#: Words of a formal name that notes leave out, by the word that implies them.
+_IMPLIED = {
+    "fracture": ("bone",),
+    "radiography": ("plain",),
+    "referral": ("patient", "service"),
+    "regurgitation": ("valve",),
+    "stenosis": ("valve",),
+    "fusion": ("spine",),
+    "clubbing": ("nail",),
+}
+_ALWAYS_IMPLIED = tuple(_LISTS.entries("always implied"))
+_PREPOSITIONS = frozenset(_LISTS.entries("prepositions"))
+_MOST_WORDS = 9
+_MOST_CANDIDATES = 4
+_MISSING_WORD, _SYNONYM, _LOOSE, _REWORDED, _PLACED = -1.0, -0.5, -0.25, -0.2, 1.0
+
+
+def link_phrase(
+    readings: tuple[str, ...],
+    head: NormTokens,
+    value_set: ValueSet,
+    denied: bool = False,
+    nearby: str | None = None,
+) -> Candidates:
+    """For a `denied` mention a broader concept would be false: no knee pain is not no pain.
+
+    `nearby` is a site that the mention's surroundings give.
+    """
+    candidates: dict[int, Candidate] = {}
+    for reading in readings:
+        words = norm_tokens(reading)
+        for candidate in sorted(
+            _found(reading, head, value_set, nearby), key=lambda each: -each.prior
+        ):
+            if denied and candidate.lost:
+                continue
+            if denied and (words - norm_tokens(candidate.match.term)) & _HOW_MUCH:
+                candidate = replace(candidate, doubt=Doubt.DENIES_MORE)
+            candidates.setdefault(candidate.match.row, candidate)
+    best = sorted(candidates.values(), key=lambda each: (-each.prior, -each.match.concept.rank))
+    settled = len(readings) == 1 and bool(best) and _is_unmistakable(readings[0], best)
+    kept = best[: 1 if settled else _MOST_CANDIDATES]
+    others = [each.match for each in best[len(kept) :]]
+    if not settled or best[0].lost:
+        others += [
+            m for m in value_set.similar(readings[0], _MOST_CANDIDATES) if m.row not in candidates
+        ]
+    return Candidates(value_set, tuple(kept), settled, tuple(others))
+
+
+def _found(
+    reading: str, head: NormTokens, value_set: ValueSet, nearby: str | None
+) -> list[Candidate]:
+    words = norm_tokens(reading)
+    needed = head & words or words - INCIDENTAL
+    found = list(_in_any_wording(words, needed, value_set))
+    if nearby and (site := norm_tokens(nearby)):
+        placed = _in_any_wording(words | site, needed | site, value_set)
+        found += [replace(each, prior=each.prior + _PLACED) for each in placed if not each.lost]
+    if not found and (respelt := value_set.respelt(words)) != words:
+        doubt = Doubt.RESPELT
+        corrected = _supported(respelt, respelt - INCIDENTAL, value_set)
+        found = [replace(each, prior=each.prior + _LOOSE, doubt=doubt) for each in corrected]
+    return found or list(_in_any_wording(words, _last_noun(reading), value_set))
+
+
+def _in_any_wording(
+    words: NormTokens, needed: NormTokens, value_set: ValueSet
+) -> Iterator[Candidate]:
+    own = list(_supported(words, needed, value_set))
+    yield from own
+    essential = words - SIDE_WORDS - _HOW_MUCH
+    if len(words) > _MOST_WORDS or any(
+        essential <= norm_tokens(e.match.term) and not e.doubt for e in own
+    ):
+        return
+    for rewording in rewordings(words):
+        # A rewording counts only where the concept uses the new words.
+        new = rewording.of(frozenset(rewording.swaps)) - {"anterior", "posterior"}
+        for each in _supported(rewording.of(words), rewording.of(needed) | new, value_set):
+            prior = each.prior + _REWORDED + _MISSING_WORD * len(rewording.lost) / 2
+            lost = each.lost | rewording.lost
+            doubt = each.doubt or (None if lost <= SITE_WORDS else Doubt.SAYS_LESS)
+            yield Candidate(each.match, prior, doubt, lost)
+
+
+def _supported(words: NormTokens, needed: NormTokens, value_set: ValueSet) -> Iterator[Candidate]:
+    """The most specific concepts that say nothing but what the words say."""
+    optional = sorted(words - needed, key=lambda word: (word in INCIDENTAL, word))[:_MOST_WORDS]
+    covered: list[NormTokens] = []
+    for size in range(len(optional), -1, -1):
+        for chosen in combinations(optional, size):
+            said = needed.union(chosen)
+            if (
+                needed <= SITE_WORDS
+                or said <= VAGUE_HEADS
+                or any(said < larger for larger in covered)
+            ):
+                continue
+            for match in _saying(said, value_set):
+                covered.append(said)
+                # Without its "non", a name means the opposite.
+                if "non" not in words - said:
+                    yield _candidate(match, words - said)
+
+
+def _saying(said: NormTokens, value_set: ValueSet) -> list[Match]:
+    """Concepts by their own name, then by their own name less an implied word, then by synonym."""
+    implied = [extra for word in sorted(said) for extra in _IMPLIED.get(word, ())]
+    for name in (said, *(said | {word} for word in (*implied, *_ALWAYS_IMPLIED))):
+        if own := [
+            m for m in value_set.with_tokens(name) if norm_tokens(m.concept.terms[0]) == name
+        ]:
+            return own
+    return [
+        match
+        for match in value_set.with_tokens(said)
+        if not norm_tokens(match.concept.terms[0]) <= VAGUE_HEADS
+    ]
+
+
+def _candidate(match: Match, unsaid: NormTokens) -> Candidate:
+    lost = unsaid - INCIDENTAL
+    prior = _MISSING_WORD * (len(lost) + len(unsaid & INCIDENTAL) / 4)
+    if norm_tokens(match.concept.terms[0]) != norm_tokens(match.term):
+        prior += _SYNONYM
+    # "Vomiting" is nearer to the word than "Finding of vomiting" is.
+    prior += _SYNONYM / 4 * match.term.casefold().startswith("finding of")
+    if match.term in match.concept.loose_terms:
+        return Candidate(match, prior + _LOOSE, Doubt.NEAR_SYNONYM, lost)
+    if not lost:
+        return Candidate(match, prior)
+    # The resource's body site holds what is lost.
+    doubt = None if lost <= SITE_WORDS else Doubt.SAYS_LESS
+    return Candidate(match, prior, doubt, lost)
+
+
+def _last_noun(reading: str) -> NormTokens:
+    """What an English phrase is a kind of: "tear" in "partial tear of the tendon"."""
+    words = takewhile(lambda word: word not in _PREPOSITIONS, words_of(reading))
+    return norm_tokens_of([word for word in words if len(word) > 2][-1:])
+
+
+def _is_unmistakable(reading: str, best: list[Candidate]) -> bool:
+    words = words_of(reading)
+    short = len(words) == 1 and len(words[0]) <= 4 and words[0] not in PROBLEM_HEADS
+    if short and words[0] in everyday_words():
+        return False
+    alone = len(best) == 1 or (best[0].prior, best[0].match.concept.rank) > (
+        best[1].prior,
+        best[1].match.concept.rank,
+    )
+    return alone and best[0].doubt is None

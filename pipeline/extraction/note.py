@@ -1,0 +1,42 @@
+"""A note, and the limits on one."""
+
+import datetime
+import re
+
+from pydantic import BaseModel, Field
+
+from notecoder.common.errors import NotecoderError
+
+#: About 250 pages. FHIR caps a string at 1 MB, and a Bundle holds the note as base64.
+MAX_CHARACTERS = 700_000
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19\ud800-\udfff]")
+
+
+class NoteError(NotecoderError):
+    """A note cannot be coded. The message gives the cause and the place, never the text."""
+
+
+class Note(BaseModel, frozen=True, hide_input_in_errors=True):
+    id: str
+    #: Offsets count code points in this text, exactly as given.
+    text: str = Field(repr=False)
+    #: The day of the visit that the note is about, where its source gives one.
+    date: datetime.date | None = None
+    #: As the source names them, in a form that `link_of` reads.
+    patient: str | None = Field(default=None, repr=False)
+    encounter: str | None = Field(default=None, repr=False)
+    #: The DocumentReference or DiagnosticReport that it was read from.
+    origin: str | None = None
+
+
+def checked_note(
+    note_id: str, text: str, date: datetime.date | None = None, **links: str | None
+) -> Note:
+    if len(text) > MAX_CHARACTERS:
+        raise NoteError(f"too long: {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    if not text.strip("\ufeff\x1a").strip():
+        raise NoteError("empty: it holds no text")
+    if control := _NOT_TEXT.search(text):
+        raise NoteError(f"not text: character {control.start()} is U+{ord(control[0]):04X}")
+    day = date.date() if isinstance(date, datetime.datetime) else date
+    return Note(id=note_id, text=text, date=day, **links)

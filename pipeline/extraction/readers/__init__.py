@@ -1,0 +1,1 @@
+"""What finds the mentions of a document, each with its context."""

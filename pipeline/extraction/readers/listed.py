@@ -1,0 +1,70 @@
+"""A fact that a model listed, as a mention. Doses and values are read from the note by code."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from notecoder.extraction.attributes.measurements import result_at
+from notecoder.extraction.context import Action, Certainty, Context, Time
+from notecoder.extraction.deciding import FORMS
+from notecoder.extraction.layout.sentences import Sentence
+from notecoder.extraction.lexicon import Lexicon
+from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.readers.rules.drugs import drug_at
+from notecoder.extraction.reasons import Doubt
+from notecoder.terminologies.value_sets.value_set import ValueSet
+
+_CONTEXTS = {
+    "history": Context(time=Time.PAST),
+    "resolved": Context(time=Time.RESOLVED),
+    "unconfirmed": Context(Certainty.UNCERTAIN),
+    **dict.fromkeys(("refuted", "not-taken"), Context(Certainty.NEGATED)),
+    **dict.fromkeys(("active", "in-progress"), Context(action=Action.CONTINUE)),
+    "completed": Context(action=Action.DONE),
+    "stopped": Context(action=Action.STOP),
+    "on-hold": Context(action=Action.HOLD),
+    "order": Context(action=Action.ORDER),
+    "proposal": Context(action=Action.RECOMMEND),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """One fact as the model gave it. Spans are offsets in the note."""
+
+    resource_type: str
+    #: For a family history, the relative.
+    status: str
+    name: tuple[int, int]
+    #: None if the name does not stand in the quote.
+    quote: tuple[int, int] | None
+    detail: tuple[int, int] | None
+    #: A row of the value set.
+    term: tuple[ValueSet, int] | None
+
+
+def mention_of(item: Listed, sentences: Sequence[Sentence], lexicon: Lexicon) -> Mention:
+    at = bisect_right(sentences, item.name[0], key=lambda sentence: sentence.end)
+    sentence = sentences[min(at, len(sentences) - 1)]
+    words = sentence.words
+    first = min(bisect_right(words, item.name[0], key=lambda word: word.end), len(words) - 1)
+    places = range(first, max(sentence.place_after(item.name[1]), first + 1))
+    is_of_family = item.resource_type == "FamilyMemberHistory"
+    context = Context(person=item.status) if is_of_family else _CONTEXTS.get(item.status, Context())
+    mention = replace(_bare(item, sentence, places, lexicon), context=context, concept=item.term)
+    return mention.doubted(None if item.quote else Doubt.NOT_IN_QUOTE)
+
+
+def _bare(item: Listed, sentence: Sentence, places: range, lexicon: Lexicon) -> Mention:
+    kind = FORMS[item.resource_type].kinds[0]
+    detail = item.detail if item.detail and item.detail[1] <= sentence.end else None
+    if kind is Kind.DRUG:
+        return drug_at(sentence, places, lexicon)
+    if kind is Kind.TEST:
+        return result_at(sentence, places, detail, lexicon)
+    name = " ".join(sentence.text(places.start, places.stop).split())
+    mention = Mention(kind, sentence, places.start, places.stop, (name,))
+    if detail is None:
+        return mention
+    outcome = " ".join(sentence.note[slice(*detail)].split())
+    return replace(mention, outcome=outcome, quote_span=(mention.span[0], detail[1]))

@@ -1,0 +1,1 @@
+"""Reads by word lists and patterns."""

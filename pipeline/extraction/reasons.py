@@ -1,0 +1,73 @@
+"""Why a fact is marked for review, and why a mention gives none, in the words that users see."""
+
+from enum import StrEnum
+
+
+class Doubt(StrEnum):
+    # Of the context.
+    UNSURE = "the note is unsure of this"
+    NOT_STATED = "the note does not say whether this was done, is going on or is planned"
+    ONLY_LISTED = "it stands in the plan, with no word of an order"
+    STOPPED_LATER = "it may be stopped only at a later time"
+    OTHER_DRUG_STOPPED = "the word that stops another drug may not apply to this one"
+    OTHER_LINE = "the line before may not apply to this one"
+    MAYBE_RELATIVE = "it may be about the relative named before"
+    EXCEPTION = "an exception follows"
+    ONLY_A_REACTION = "a reaction that the note does not call an allergy"
+    ONLY_THE_HEADING = "the heading says allergy, and the sentence does not"
+    # Of the name, and of what stands beside it.
+    AMBIGUOUS = "the abbreviation has several meanings"
+    MAYBE_COMBINATION = "the name goes on, and may be that of a combination"
+    DOSAGE_UNREAD = "the dosage is kept as text only"
+    VALUE_UNREAD = "the value cannot be read"
+    VALUE_WITHOUT_UNIT = "the value is left out: its unit is missing, or not one that FHIR takes"
+    VALUE_IMPOSSIBLE = "the value is outside the possible range"
+    SEVERAL_NUMBERS = "several numbers follow the name"
+    SHARED_UNIT = "its unit is written after a later value"
+    UNKNOWN_UNIT = "the note gives no unit that we know"
+    # Of the readers.
+    ONE_READER = "only one reader found this"
+    READERS_DISAGREE = "another reader reads this otherwise"
+    OTHER_DETAIL = "another reader reads another result or reaction"
+    NOT_IN_QUOTE = "the model's quote does not hold its name for this"
+    LISTED_TWICE = "the model lists these words twice, in different ways"
+    # Of the code.
+    NO_CODE = "no code fits"
+    NO_ANSWER = "the model gave no code: {cause}"
+    NOT_A_TERM = "the model's term is not in the value set"
+    CLOSE_CHOICE = "another code, or none, fits almost as well"
+    SAYS_LESS = "the code says less than the note"
+    DENIES_MORE = "the note denies less than the code does"
+    RESPELT = "the note's spelling was corrected"
+    NEAR_SYNONYM = "the wording may only be a near synonym"
+    NEAR_NAME = "the name is only near that of the code"
+    LISTED_INGREDIENT = "the store lacks this name, so its ingredient comes from an open list"
+    OUTSIDE_VALUE_SET = "the value set lacks the code that fits best"
+    MODELS_OWN_CODE = "the model chose this code, and the note's words do not lead to it"
+    NOT_THE_BEST = "the note's words fit another code better"
+    # Of the note's facts together.
+    CONTRADICTED = "the note also says otherwise"
+    EXCLUDED = "ICD-10-CM excludes {second} beside {first} (Excludes1)"
+    UNLIKELY = "facts like this one are often wrong"
+
+
+class NoFact(StrEnum):
+    NOT_YET = "conditional, a goal or a risk"
+    DISCUSSED = "only discussed"
+    DECLINED = "declined, deferred or to be avoided"
+    NOT_DONE = "not done"
+    NO_RESULT = "a test with no result"
+    NOT_GIVEN = "a vaccine not said to be given"
+    OTHER_PERSON = "about another person"
+    DENIED_OF_FAMILY = "denied of the family"
+    DENIED_SOMETIMES = "denied only in some circumstance"
+    DENIED_IN_PART = "denied only in part"
+    DENIED_OF_SITE = "denied only of the part examined"
+    POINT_IN_TIME = "named only as a point in time"
+    OTHER_PLAN = "planned or ordered outside this note's plan"
+    ONLY_NAMED = "named in the plan, but neither ordered nor done"
+    REPORTED_ELSEWHERE = "denied here, and reported elsewhere in the note"
+    REPORTED_MORE_EXACTLY = "denied here, and reported more exactly elsewhere in the note"
+    STATED_ELSEWHERE = "named in passing, and stated elsewhere in the note"
+    OTHER_SECTION = "outside the chosen sections"
+    OTHER_TYPE = "not of a chosen resource type"

@@ -1,0 +1,46 @@
+"""The way from a document to its facts. Each stage gets the frozen result of the one before."""
+
+from dataclasses import dataclass
+
+from notecoder.common.progress import Stopwatch
+from notecoder.extraction.confidence import scored
+from notecoder.extraction.deciding import Decision, Statement
+from notecoder.extraction.layout.document import Document
+from notecoder.extraction.linking.candidates import Retriever
+from notecoder.extraction.linking.linker import Linked, link
+from notecoder.extraction.linking.questions import Chooser, Question
+from notecoder.extraction.mention import Mention
+from notecoder.extraction.merging import merge
+from notecoder.extraction.readers.combining import combine
+from notecoder.extraction.readers.reader import Reader
+from notecoder.extraction.reasons import NoFact
+from notecoder.extraction.scope import Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    facts: tuple[Linked, ...]
+    set_aside: tuple[tuple[Mention, NoFact], ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stages:
+    readers: tuple[Reader, ...]
+    retriever: Retriever
+    chooser: Chooser
+
+    def extract(self, document: Document, scope: Scope, timed: Stopwatch) -> Extracted:
+        with timed("find"):
+            reading = combine([reader.read([document])[0] for reader in self.readers])
+            decided = [(mention, scope.decide(mention)) for mention in reading.mentions]
+            statements = [Statement(m, each) for m, each in decided if isinstance(each, Decision)]
+            aside = [(m, each) for m, each in decided if isinstance(each, NoFact)]
+        with timed("link"):
+            retrieved = zip(statements, self.retriever.retrieve(statements), strict=True)
+            questions = [Question(each.mention, each.decision, found) for each, found in retrieved]
+        with timed("fill"):
+            linked = link(questions, self.chooser)
+        with timed("merge"):
+            facts, outweighed = merge(linked)
+            return Extracted(tuple(scored(facts)), (*aside, *outweighed), reading.warnings)

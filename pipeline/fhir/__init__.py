@@ -1,0 +1,1 @@
+"""Facts to FHIR resources, and those to one checked transaction Bundle."""

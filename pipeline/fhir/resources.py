@@ -1,0 +1,229 @@
+"""A fact as a FHIR resource. The compiled definition supplies the shape."""
+
+from dataclasses import dataclass
+
+from notecoder.common.json import Json
+from notecoder.extraction.attributes.measurements import BLOOD_PRESSURE, SCORES
+from notecoder.extraction.context import Time
+from notecoder.extraction.deciding import Decision
+from notecoder.extraction.layout.sections import Section
+from notecoder.extraction.linking.linker import Linked
+from notecoder.extraction.mention import Amount, Dosage, Kind, Mention
+from notecoder.fhir.named_codes import NamedCodes
+from notecoder.profiles.grammar.compiler import compile_resource
+from notecoder.profiles.grammar.narrow import ABSENT, narrow, only_value
+from notecoder.profiles.grammar.nodes import Object, Slot
+from notecoder.terminologies.stores.systems import UCUM
+
+_CONCEPT = Slot("concept")
+_SMOKING_STATUS = "Tobacco smoking status"
+_OXYGEN_SATURATION = "Oxygen saturation in Arterial blood"
+_PANEL_PARTS = ("Systolic blood pressure", "Diastolic blood pressure")
+_CLINICAL_STATUSES = ("active", "resolved")
+_VERIFICATIONS = ("refuted", "unconfirmed")
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """References to the resources that every fact of a note points at, and the note's date."""
+
+    patient: str
+    encounter: str
+    document: str
+    date: str | None
+
+
+def resource_of(fact: Linked, visit: Visit, codes: NamedCodes) -> Json:
+    """Written under its type's grammar, narrowed to the evidence, so it cannot be malformed."""
+    evidence = _evidence(fact.mention, fact.decision, visit, codes)
+    outline = narrow(compile_resource(fact.decision.resource_type), evidence).start
+    resource = _without_gaps(only_value(outline, fact.coding))
+    if fact.icd10cm:
+        resource["code"].setdefault("coding", []).append(fact.icd10cm)
+    return resource
+
+
+def _without_gaps(value: Json) -> Json:
+    """With no code, a CodeableConcept keeps its text alone."""
+    if isinstance(value, list):
+        return [_without_gaps(item) for item in value if item is not None]
+    if isinstance(value, dict):
+        return {key: kept for key, item in value.items() if (kept := _without_gaps(item)) != []}
+    return value
+
+
+def _evidence(mention: Mention, decision: Decision, visit: Visit, codes: NamedCodes) -> Json:
+    concept = {"text": mention.name, "coding": _CONCEPT}
+    own = _ELEMENTS[decision.resource_type](mention, decision, concept, codes)
+    grammar = compile_resource(decision.resource_type)
+    definition = grammar.resolve(grammar.start)
+    assert isinstance(definition, Object)
+    patient, encounter = {"reference": visit.patient}, {"reference": visit.encounter}
+    of_this_visit = _is_of_this_visit(mention, decision)
+    if visit.date and of_this_visit and own.pop("effectivePeriod", None):
+        own["effectiveDateTime"] = visit.date
+    shared = {
+        "status": decision.status,
+        "intent": decision.intent,
+        "subject": patient,
+        "patient": patient,
+        "bodySite": mention.site and {"text": mention.site},
+        **dict.fromkeys(("encounter", "context"), encounter if of_this_visit else None),
+        **dict.fromkeys(("recordedDate", "dateAsserted", "authoredOn", "date"), visit.date),
+    }
+    fitting = {key: value for key, value in shared.items() if definition.member_with(key)}
+    return {"resourceType": decision.resource_type, **own, **fitting}
+
+
+def _is_of_this_visit(mention: Mention, decision: Decision) -> bool:
+    """A past operation or last month's result must not be filed under today's encounter."""
+    if mention.when:
+        return mention.when.text.casefold() == "today"
+    if decision.resource_type in ("Procedure", "Immunization") or mention.kind is Kind.TEST:
+        return decision.intent is not None or mention.sentence.section is Section.PROCEDURE
+    if mention.kind is Kind.VITAL_SIGN:
+        return mention.sentence.section is Section.EXAM
+    return mention.context.time is Time.CURRENT
+
+
+def _when(mention: Mention, element: str) -> Json:
+    if mention.when is None:
+        return {f"{element}DateTime": ABSENT}
+    if mention.when.date:
+        return {f"{element}DateTime": mention.when.date}
+    return {f"{element}String": mention.when.text}
+
+
+def _quantity(amount: Amount) -> Json:
+    return {
+        "value": amount.value,
+        "comparator": amount.comparator,
+        "unit": amount.unit or amount.ucum,
+        "system": amount.ucum and UCUM,
+        "code": amount.ucum,
+    }
+
+
+def _condition(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    status = decision.status
+    category = "problem-list-item" if status == "history" else "encounter-diagnosis"
+    return {
+        "code": concept,
+        "clinicalStatus": codes.hl7("condition-clinical", status)
+        if status in _CLINICAL_STATUSES
+        else None,
+        "verificationStatus": codes.hl7(
+            "condition-ver-status", status if status in _VERIFICATIONS else "confirmed"
+        ),
+        "category": codes.hl7("condition-category", category),
+    }
+
+
+def _allergy(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    status = decision.status
+    # R4 demands a clinical status even of a refuted allergy.
+    clinical = {"refuted": "inactive", "unconfirmed": "active"}.get(status, status)
+    return {
+        "code": concept,
+        "clinicalStatus": codes.hl7("allergyintolerance-clinical", clinical),
+        "verificationStatus": codes.hl7("allergyintolerance-verification", status)
+        if status in _VERIFICATIONS
+        else None,
+        "reaction": mention.outcome and {"manifestation": {"text": mention.outcome}},
+    }
+
+
+def _family(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    relationship = codes.hl7("v3-FamilyMember", mention.context.person or "")
+    return {"condition": {"code": concept}, "relationship": relationship}
+
+
+def _procedure(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    return {"code": concept, **_when(mention, "performed")}
+
+
+def _immunization(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    return {"vaccineCode": concept, **_when(mention, "occurrence"), "primarySource": False}
+
+
+def _service(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    return {"code": concept}
+
+
+def _statement(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    return {"medicationCodeableConcept": concept, "dosage": _dosage(mention.dosage, codes)}
+
+
+def _request(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    return {
+        "medicationCodeableConcept": concept,
+        "dosageInstruction": _dosage(mention.dosage, codes),
+        "requester": ABSENT,
+    }
+
+
+def _dosage(dosage: Dosage | None, codes: NamedCodes) -> Json:
+    if dosage is None:
+        return None
+    repeat: dict[str, Json] = (
+        {"boundsDuration": _quantity(dosage.duration)} if dosage.duration else {}
+    )
+    if timing := dosage.timing:
+        repeat |= {
+            "frequency": timing.times,
+            "frequencyMax": timing.times_max,
+            "period": timing.period,
+            "periodMax": timing.period_max,
+            "periodUnit": timing.period_unit,
+        }
+    dose = dosage.dose and {"doseQuantity": _quantity(dosage.dose)}
+    if dosage.dose and dosage.dose_max:
+        dose = {"doseRange": {"low": _quantity(dosage.dose), "high": _quantity(dosage.dose_max)}}
+    return {
+        "text": dosage.text,
+        "timing": {"repeat": repeat} if repeat else None,
+        "asNeededBoolean": dosage.as_needed or None,
+        "route": dosage.route and codes.qualifier(dosage.route),
+        "doseAndRate": dose,
+    }
+
+
+def _observation(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
+    elements: dict[str, Json] = {"code": concept}
+    category = "vital-signs" if mention.kind is Kind.VITAL_SIGN else "laboratory"
+    category = "survey" if mention.readings[0] in SCORES else category
+    if mention.kind is Kind.SMOKING:
+        elements = {"valueCodeableConcept": concept, "code": codes.test(_SMOKING_STATUS)}
+        category = "social-history"
+    elif mention.readings[0] == BLOOD_PRESSURE and mention.values:
+        elements["component"] = [
+            {"code": codes.test(part), "valueQuantity": _quantity(amount)}
+            for part, amount in zip(_PANEL_PARTS, mention.values, strict=True)
+        ]
+    elif mention.values:
+        elements["valueQuantity"] = _quantity(mention.values[0])
+    elif mention.outcome:
+        elements["valueString"] = mention.outcome
+    else:
+        elements["dataAbsentReason"] = codes.hl7("data-absent-reason", "unknown")
+    if mention.kind is Kind.VITAL_SIGN and mention.readings[0].startswith(_OXYGEN_SATURATION):
+        # FHIR's vital signs profile wants the general code beside the one for pulse oximetry.
+        concept["coding"] = [_CONCEPT, *codes.test(_OXYGEN_SATURATION).get("coding", [])]
+    date = mention.when and mention.when.date
+    # A vital sign must have a time, precise to the day, or be marked as lacking one.
+    dated = date and (mention.kind is not Kind.VITAL_SIGN or date.count("-") == 2)
+    elements |= {"effectiveDateTime": date} if dated else {"effectivePeriod": ABSENT}
+    return elements | {"category": codes.hl7("observation-category", category)}
+
+
+_ELEMENTS = {
+    "AllergyIntolerance": _allergy,
+    "Condition": _condition,
+    "FamilyMemberHistory": _family,
+    "Immunization": _immunization,
+    "MedicationRequest": _request,
+    "MedicationStatement": _statement,
+    "Observation": _observation,
+    "Procedure": _procedure,
+    "ServiceRequest": _service,
+}

@@ -1,0 +1,67 @@
+"""One note's facts to its checked Bundle."""
+
+from dataclasses import dataclass
+
+import simplejson
+
+from notecoder.common.progress import Stopwatch
+from notecoder.extraction.facts import Fact, SetAside
+from notecoder.extraction.note import Note
+from notecoder.extraction.stages import Extracted
+from notecoder.fhir.assemble import bundle_of, fact_of, for_review, resources_of
+from notecoder.fhir.check import faults_of
+from notecoder.fhir.coded_note import CodedNote
+from notecoder.fhir.conform import Conformer
+from notecoder.fhir.identity import Identity
+from notecoder.fhir.named_codes import NamedCodes
+from notecoder.fhir.resources import resource_of
+from notecoder.profiles.selection import Selection
+from notecoder.terminologies.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class BundleWriter:
+    catalog: Catalog
+    profiles: Selection
+    codes: NamedCodes
+    #: What Provenance names as the facts' author.
+    agent: str
+    embed_text: bool
+
+    def write(self, note: Note, extracted: Extracted, timed: Stopwatch) -> CodedNote:
+        identity = Identity(note)
+        with timed("assemble"):
+            written = {f: resource_of(f, identity.visit, self.codes) for f in extracted.facts}
+        with timed("check"):
+            written = {f.doubted(*faults_of(r, self.catalog)): r for f, r in written.items()}
+        with timed("assemble"):
+            found = [(fact_of(f, r, note, identity), r) for f, r in written.items()]
+            resources = resources_of(note, identity, found, self.agent, self.codes, self.embed_text)
+        with timed("check"):
+            conformer = Conformer(self.profiles)
+            doubts = conformer.conform(resources)
+            resources |= {url: for_review(resources[url]) for url in doubts}
+            facts = tuple(_doubted(fact, doubts.pop(fact.reference, [])) for fact, _ in found)
+            of_others = [
+                f"{resources[url]['resourceType']}: {d}" for url in doubts for d in doubts[url]
+            ]
+        with timed("assemble"):
+            bundle = bundle_of(resources, identity)
+            bundle_json = simplejson.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
+        aside = (
+            SetAside(kind=mention.kind, start=mention.span[0], end=mention.span[1], reason=reason)
+            for mention, reason in extracted.set_aside
+        )
+        return CodedNote(
+            note_id=note.id,
+            facts=facts,
+            set_aside=tuple(sorted(aside, key=lambda mention: mention.start)),
+            bundle_json=bundle_json,
+            seconds=timed.seconds,
+            warnings=tuple(dict.fromkeys((*extracted.warnings, *of_others, *conformer.warnings))),
+        )
+
+
+def _doubted(fact: Fact, doubts: list[str]) -> Fact:
+    reasons = (*fact.review_reasons, *doubts)
+    return fact.model_copy(update={"review_reasons": reasons, "needs_review": bool(reasons)})

@@ -1,1 +1,0 @@
-"""Finds sections, sentences and clinical mentions in a note, each with its context."""

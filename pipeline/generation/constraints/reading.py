@@ -1,0 +1,97 @@
+"""Checks an answer against its schema, and gives a remote model's slots their values."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import simplejson
+from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.exceptions import best_match
+from llguidance import LLMatcher, LLTokenizer
+
+from notecoder.common.errors import NotecoderError
+from notecoder.common.json import Json
+from notecoder.generation.constraints.fillers import Filler
+from notecoder.generation.constraints.kinds import ConstraintError
+from notecoder.generation.constraints.schemas import DEFS, SLOT
+from notecoder.generation.decoding.compiled import LIMITS
+
+
+class AnswerError(NotecoderError):
+    """The model's answer cannot be used. The message never quotes it."""
+
+
+def check(schema: Json, value: Json, validator: Any = Draft202012Validator) -> Json:
+    if fault := best_match(validator(schema).iter_errors(_plain(value))):
+        names = (part for part in fault.absolute_schema_path if not isinstance(part, int))
+        *places, keyword = [name for name in names if name != "properties"] or ["false"]
+        cause = "its choice, vocabulary or text" if keyword == SLOT else f'"{keyword}"'
+        raise AnswerError(f"The model's answer breaks {cause} at /{'/'.join(places)}.")
+    return value
+
+
+def check_text(lark: str, text: str) -> None:
+    tokenizer = LLTokenizer("byte")
+    matcher = LLMatcher(tokenizer, lark, log_level=0, limits=LIMITS)
+    if matcher.is_error():
+        cause = matcher.get_error().strip().partition("\n")[0]
+        raise ConstraintError(f"The constraint cannot be compiled: {cause}")
+    tokens = list(text.encode(errors="replace"))
+    if matcher.try_consume_tokens(tokens) < len(tokens) or not matcher.is_accepting():
+        raise AnswerError("The model's answer does not fit the grammar.")
+
+
+def _plain(value: Json) -> Json:
+    """jsonschema cannot divide a Decimal by a float."""
+    return json.loads(simplejson.dumps(value))
+
+
+class Reader:
+    """Of what a model wrote with no constraint that we enforced."""
+
+    def __init__(self, schema: Json, fillers: Mapping[str, Filler]) -> None:
+        self._schema, self._fillers = schema, fillers
+        self._class = validators.extend(Draft202012Validator, {SLOT: self._slot_faults})
+        self._validator = self._class(schema)
+
+    def read(self, written: Json) -> Json:
+        written = self._walk(self._schema, written, lambda _, value: value)
+        check(self._schema, written, self._class)
+        return self._walk(self._schema, written, lambda filler, value: filler.read(value))
+
+    def _slot_faults(self, _: Any, name: str, value: Json, __: Json) -> Iterator[ValidationError]:
+        filler = self._fillers[name]
+        try:
+            if self._fits(filler.schema(), value):
+                filler.read(value)
+                return
+        except LookupError:
+            pass
+        yield ValidationError("")
+
+    def _fits(self, schema: Json, value: Json) -> bool:
+        return bool(self._validator.evolve(schema=schema).is_valid(_plain(value)))
+
+    def _walk(self, schema: Json, value: Json, at_slot: Callable[[Filler, Json], Json]) -> Json:
+        """Also drops nulls that stand for absent keys, as some back ends demand every key."""
+        if not isinstance(schema, dict):
+            return value
+        if SLOT in schema:
+            return at_slot(self._fillers[schema[SLOT]], value)
+        if "$ref" in schema:
+            return self._walk(self._schema["$defs"][schema["$ref"][len(DEFS) :]], value, at_slot)
+        if isinstance(value, dict) and (known := schema.get("properties")):
+            return {
+                key: self._walk(known.get(key), item, at_slot)
+                for key, item in value.items()
+                if item is not None
+                or key in schema.get("required", ())
+                or self._fits(known.get(key, True), None)
+            }
+        if isinstance(value, list) and {"items", "prefixItems"} & schema.keys():
+            own = [*schema.get("prefixItems", ()), *[schema.get("items")] * len(value)]
+            return [self._walk(*each, at_slot) for each in zip(own, value, strict=False)]
+        for option in schema.get("anyOf") or schema.get("oneOf") or ():
+            if self._fits(option, tidy := self._walk(option, value, lambda _, same: same)):
+                return self._walk(option, tidy, at_slot)
+        return value

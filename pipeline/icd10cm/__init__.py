@@ -1,0 +1,1 @@
+"""Suggests ICD-10-CM codes for a note's diagnoses."""

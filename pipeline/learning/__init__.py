@@ -1,0 +1,1 @@
+"""Scores the product against labelled notes."""

@@ -1,1 +1,0 @@
-"""A note, and how its source names its patient."""

@@ -1,1 +1,0 @@
-"""Delivers an output folder to a FHIR server, each fact at most once."""

@@ -1,0 +1,1 @@
+"""StructureDefinitions as trees of elements."""

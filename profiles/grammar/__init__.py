@@ -1,0 +1,1 @@
+"""JSON grammars, and the compiler that makes them from definitions."""

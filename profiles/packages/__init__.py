@@ -1,0 +1,1 @@
+"""FHIR packages: fetched, read, and kept in the home folder."""

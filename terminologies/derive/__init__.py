@@ -1,1 +1,0 @@
-"""Derives the shipped content from pinned packages: `python -m notecoder.terminologies.derive`."""

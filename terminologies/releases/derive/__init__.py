@@ -1,0 +1,1 @@
+"""Derives the shipped content from pinned packages. Run it with `python -m`."""

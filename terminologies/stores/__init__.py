@@ -1,0 +1,1 @@
+"""A code system's concepts on disk, and the indexes that find them."""

@@ -1,0 +1,1 @@
+"""Sets of terms or codes as token tries, to decode under."""

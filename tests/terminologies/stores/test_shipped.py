@@ -1,0 +1,99 @@
+import json
+import lzma
+
+import pytest
+from ucumvert import PintUcumRegistry
+
+from notecoder.extraction.attributes.measurements import BLOOD_PRESSURE
+from notecoder.terminologies.stores import shipped
+from notecoder.terminologies.stores.units import measures, to_ucum
+from notecoder.terminologies.stores.words import norm_tokens_of, words_of
+from support import rxnorm_names, shared
+
+
+def test_snomed_is_the_global_patient_set_and_no_more():
+    published = json.loads(
+        lzma.decompress(
+            shared("terminologies/snomed/ValueSet-snomed-intl-gps.json.xz").read_bytes()
+        )
+    )
+    expected = {
+        each["code"]: each["display"] for each in published["compose"]["include"][0]["concept"]
+    }
+    assert {each.code: each.display for each in shipped.read_release("snomed").concepts} == expected
+
+
+def test_each_starter_drug_has_its_rxnorm_name():
+    table = rxnorm_names(shared("terminologies/rxnorm/rxnorm-names.tsv.xz"))
+    names = {row["rxcui"]: sorted(words_of(row["name"])) for row in table}
+    concepts = list(shipped.read_release("rxnorm").concepts)
+    assert len(concepts) > 700
+    assert [
+        each for each in concepts if names.get(each.code) != sorted(words_of(each.display))
+    ] == []
+
+
+def test_each_starter_vaccine_is_active():
+    published = json.loads(
+        lzma.decompress(shared("terminologies/cvx/CodeSystem-cvx.json.xz").read_bytes())
+    )
+    active = {"code": "vaccine-status", "valueCode": "Active"}
+    codes = {each["code"] for each in published["concept"] if active in each["property"]}
+    assert {each.code for each in shipped.read_release("cvx").concepts} < codes
+
+
+@pytest.mark.parametrize("name", [BLOOD_PRESSURE, "Tobacco smoking status", "Note"])
+def test_loinc_has_the_names_that_resources_need(lexicon, name):
+    assert name in [
+        match.concept.display for match in lexicon.tests.with_tokens(norm_tokens_of(words_of(name)))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("pain in the abdomen", "Abdominal pains"),
+        ("Oedema of lower limb", "leg edema"),
+        ("Ménière's disease", "MENIERE DISEASE"),
+        ("PaO₂", "pao2"),
+    ],
+)
+def test_wordings_with_one_meaning(one, other):
+    assert norm_tokens_of(words_of(one)) == norm_tokens_of(words_of(other))
+
+
+@pytest.fixture(scope="module")
+def peer():
+    return PintUcumRegistry()
+
+
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [
+        ("mmHg", "mm[Hg]"),
+        ("MG/DL", "mg/dL"),
+        ("mcg", "ug"),
+        ("µmol/l", "umol/L"),
+        ("mEq/L", "meq/L"),
+        ("mIU/L", "m[IU]/L"),
+        ("×10⁹/L", "10*9/L"),
+        ("x 10^3/uL", "10*3/uL"),
+        ("K/uL", "10*3/uL"),
+        ("cells/mm3", "/mm3"),
+        ("beats per minute", "/min"),
+        ("kg/m²", "kg/m2"),
+        ("mL/min/1.73 m2", "mL/min/{1.73_m2}"),
+        ("°F", "[degF]"),
+        ("lbs", "[lb_av]"),
+    ],
+)
+def test_units_become_ucum(written, code, peer):
+    assert to_ucum(written) == code
+    assert measures(code) is not None
+    assert peer.from_ucum(code) is not None
+
+
+def test_what_is_no_unit():
+    assert to_ucum("today") is None
+    assert measures("mmHg") is None
+    assert measures("mg/dL") == measures("g/L") != measures("mmol/L")
