@@ -4,6 +4,7 @@ import copy
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -12,8 +13,10 @@ from typing import Literal, get_args
 from notecoder.common.build import build_digest
 from notecoder.common.defaults import DEFAULT_MODEL, default_home
 from notecoder.common.errors import NotecoderError
+from notecoder.common.files import content_digest
 from notecoder.common.progress import Stopwatch
 from notecoder.extraction.deciding import FACT_TYPES
+from notecoder.extraction.language import require_english
 from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.lexicon import Lexicon
 from notecoder.extraction.linking.bindings import bind
@@ -22,12 +25,12 @@ from notecoder.extraction.linking.candidates import Retriever
 from notecoder.extraction.linking.profile_bindings import ProfileBindings
 from notecoder.extraction.linking.questions import Chooser
 from notecoder.extraction.linking.retriever import WordRetriever
-from notecoder.extraction.note import checked_note
+from notecoder.extraction.note import Note, checked_note
 from notecoder.extraction.readers.reader import Reader
-from notecoder.extraction.readers.rules.recognition import RuleReader
+from notecoder.extraction.readers.tagger.reader import TaggerReader, tagger_reader
 from notecoder.extraction.readers.whole_note import WholeNoteReader
 from notecoder.extraction.scope import Scope
-from notecoder.extraction.stages import Stages
+from notecoder.extraction.stages import Extracted, Stages
 from notecoder.fhir.assemble import SUPPORTING_TYPES
 from notecoder.fhir.coded_note import CodedNote
 from notecoder.fhir.named_codes import NamedCodes
@@ -66,7 +69,7 @@ class Coder:
         sections: Sequence[str] = (),
         resource_types: Sequence[str] = (),
         embed_text: bool = True,
-        reader: Reader | Sequence[Reader] | None = None,
+        reader: str | PathLike[str] | Reader | Sequence[Reader] | None = None,
         retriever: Retriever | None = None,
         chooser: Chooser | None = None,
     ) -> None:
@@ -81,14 +84,14 @@ class Coder:
 
         With a `server`, `model` is the name that it knows the model by.
 
-        In the `mode` "mentions", rules find the facts and the model picks among their codes. In
-        "whole-note", the model lists the facts too, and what the two disagree on is for review.
+        In the `mode` "mentions", the tagger finds the facts and the model picks among their codes.
+        In "whole-note", the model lists the facts too, and what the two disagree on is for review.
 
         `sections` and `resource_types` limit what is coded; other mentions are set aside. Without
         `embed_text`, a Bundle holds its facts' quotes but not the whole note.
 
-        A `reader`, a `retriever` or a `chooser` takes the place of that stage. The model is loaded
-        only if a stage needs it.
+        A `reader`, a `retriever` or a `chooser` takes the place of that stage. A `reader` may also
+        be a folder that `notecoder train` wrote. A model is loaded only if a stage needs it.
         """
         if mode not in get_args(Mode):
             raise NotecoderError(f"The mode must be {' or '.join(get_args(Mode))}.")
@@ -102,6 +105,9 @@ class Coder:
         self._lexicon = Lexicon(self._catalog)
         self._bound = bind(self._value_sets, self._lexicon, self._catalog)
         self._forms = Forms(Content(home))
+        self._reader_folder = None
+        if isinstance(reader, str | PathLike):
+            self._reader_folder, reader = Path(reader), None
         needs_model = chooser is None or (reader is None and mode == "whole-note")
         self._writer = writer_of(str(model), server, home) if needs_model else None
         retriever = retriever or WordRetriever(
@@ -131,18 +137,25 @@ class Coder:
         `patient` and `encounter` are references, such as "Patient/12", or identifiers, as
         "SYSTEM|VALUE". `origin` is the reference of the document that holds the text.
 
-        Raises `NotecoderError` if the text is empty, too long, or not text.
+        Raises `NotecoderError` if the text is empty, too long, not text, or not in English.
         """
         note = checked_note(
             note_id, text, date, patient=patient, encounter=encounter, origin=origin
         )
         timed = Stopwatch()
+        return self._bundles.write(note, self._extracted(note, timed), timed)
+
+    def extract(self, text: str) -> Extracted:
+        """What the stages make of a text, before any resource is written."""
+        return self._extracted(checked_note("note", text), Stopwatch())
+
+    def _extracted(self, note: Note, timed: Stopwatch) -> Extracted:
         with timed("find"):
             document = lay_out(note.text, note.date)
+            require_english(document.text)
         extracted = self.stages.extract(document, self._scope, timed)
         with timed("merge"):
-            facts = tuple(self._diagnoses.added_to(extracted.facts))
-        return self._bundles.write(note, replace(extracted, facts=facts), timed)
+            return replace(extracted, facts=tuple(self._diagnoses.added_to(extracted.facts)))
 
     def using(
         self,
@@ -158,26 +171,30 @@ class Coder:
         twin._wire(decoding or self.decoding)
         return twin
 
+    @cached_property
+    def tagger(self) -> TaggerReader:
+        return tagger_reader(self._lexicon, self._reader_folder)
+
     def _wire(self, decoding: Decoding) -> None:
         reader, retriever, chooser = self._own
-        rules = RuleReader(self._lexicon)
         if writer := self._writer:
             writer.check_settings(decoding)
             chooser = chooser or _chooser(writer, self._forms, decoding)
             if reader is None and self._mode == "whole-note":
                 model = WholeNoteReader(writer, self._forms, decoding, self._lexicon, self._bound)
-                reader = model, rules
+                reader = model, self.tagger
         assert chooser is not None
-        readers = tuple(reader) if isinstance(reader, Sequence) else (reader or rules,)
+        readers = tuple(reader) if isinstance(reader, Sequence) else (reader or self.tagger,)
         self.decoding, self.stages = decoding, Stages(readers, retriever, chooser)
 
     def versions(self) -> dict[str, object]:
         """What this coder codes with, as `report.json` gives it."""
-        stores = [self._catalog.store(name) for name in SYSTEMS]
+        stores, own = [self._catalog.store(name) for name in SYSTEMS], self._reader_folder
         return {
             "notecoder": version("notecoder"),
             "build": build_digest(),
             "model": self._writer.about() if self._writer else {},
+            "reader": content_digest(own.iterdir()) if own else "shipped",
             "mode": self._mode,
             "decoding": vars(self.decoding) | {"bias": dict(self.decoding.bias)},
             "profiles": [PACKAGE, *self._bundles.profiles.names()],

@@ -15,6 +15,7 @@ import training
 from corpora import SCRATCH, records, row
 
 from notecoder.extraction.deciding import Decision
+from notecoder.extraction.layout.offsets import Edited
 from notecoder.extraction.layout.sentences import split_sentences
 from notecoder.extraction.linking.by_tokens import PREFIX, ByTokens
 from notecoder.extraction.linking.phrases import link_phrase
@@ -30,14 +31,14 @@ def _open_questions(lexicon, tuning):
     """A question and its right codes, for each wording."""
     gold_of, cases = linking.snomed_of_mesh(lexicon.problems.store), {}
     for record in records("bc5cdr", tuning):
-        sentences = list(split_sentences(record["text"]))
+        sentences = list(split_sentences(Edited.of(record["text"])))
         for labelled in record["mentions"]:
             gold = set().union(*(gold_of[code["code"]] for code in labelled["codes"]))
             start, end = labelled["spans"][0]
             sentence = next((s for s in sentences if s.start <= start and end <= s.end), None)
             if not (gold and sentence) or labelled["text"].lower() in cases:
                 continue
-            candidates = link_phrase((labelled["text"],), frozenset(), lexicon.problems)
+            candidates = link_phrase((labelled["text"],), lexicon.problems)
             if candidates.ranked and not candidates.settled:
                 places = map(sentence.place_after, (start, end))
                 mention = Mention(Kind.PROBLEM, sentence, *places, (labelled["text"],))

@@ -6,9 +6,10 @@ import peers
 from corpora import f1, records, row
 
 from notecoder.extraction.context import Certainty
+from notecoder.extraction.cues.assertion import context_of
+from notecoder.extraction.cues.scopes import Scopes
+from notecoder.extraction.layout.offsets import Edited
 from notecoder.extraction.layout.sentences import split_sentences
-from notecoder.extraction.readers.rules.assertion import context_of
-from notecoder.extraction.readers.rules.scopes import Scopes
 
 _MACCROBAT_TYPES = ("Sign_symptom", "Disease_disorder")
 
@@ -42,7 +43,7 @@ def _maccrobat(tuning):
 
 def _contexts(text, spans):
     """As medspaCy is, we are told where the mentions are."""
-    sentences = list(split_sentences(text))
+    sentences = list(split_sentences(Edited.of(text)))
     for start, end in spans:
         sentence = next((each for each in sentences if each.end > start), sentences[-1])
         within = [span for span in spans if span[0] < sentence.end and sentence.start < span[1]]

@@ -5,9 +5,7 @@ from collections import Counter
 from corpora import records, row, share
 
 from notecoder.common.wordlists import WordLists
-from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.mention import Kind
-from notecoder.extraction.readers.rules.recognition import find_mentions
 from notecoder.terminologies.stores.words import norm_tokens
 
 #: For each of MedCalc's names, words of which the name of our test must hold one.
@@ -28,7 +26,7 @@ def _is_found(observation, mentions):
 def run_values(setting):
     counts = []
     for record in records("medcalc", setting.tuning):
-        mentions = find_mentions(lay_out(record["text"]), setting.lexicon)
+        mentions = setting.mentions(record["text"])
         counts.append(Counter())
         for observation in (each for each in record["observations"] if each["in_text"]):
             counts[-1].update({"gold": 1, "found": (found := _is_found(observation, mentions))})
@@ -42,11 +40,7 @@ def run_values(setting):
 def run_dosages(setting):
     counts = []
     for record in records("phee", setting.tuning):
-        drugs = [
-            m
-            for m in find_mentions(lay_out(record["text"]), setting.lexicon)
-            if m.kind is Kind.DRUG
-        ]
+        drugs = [m for m in setting.mentions(record["text"]) if m.kind is Kind.DRUG]
         counts.append(Counter())
         for labelled in record["mentions"]:
             (start, end), kind = labelled["spans"][0], labelled["type"]

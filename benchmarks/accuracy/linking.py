@@ -11,16 +11,15 @@ import numpy as np
 import peers
 from corpora import CORPORA, SCRATCH, records, row, share
 
+from notecoder.extraction.abbreviations import expansion_at
 from notecoder.extraction.deciding import Decision, Statement
-from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.layout.offsets import Edited
 from notecoder.extraction.layout.sentences import split_sentences
 from notecoder.extraction.lexicon import DRUG_NAME_TYPES
 from notecoder.extraction.linking.linker import link
 from notecoder.extraction.linking.phrases import link_phrase
 from notecoder.extraction.linking.questions import Question
 from notecoder.extraction.mention import Kind, Mention
-from notecoder.extraction.readers.rules.abbreviations import expansion_at
-from notecoder.extraction.readers.rules.recognition import find_mentions
 from notecoder.terminologies.releases.derive.sources import Sources
 from notecoder.terminologies.stores.concepts import Content
 from notecoder.terminologies.stores.store import Store
@@ -114,10 +113,8 @@ def run_diseases(setting):
     problems = setting.lexicon.problems
     gold_of, groups = snomed_of_mesh(problems.store), []
     for record in records("bc5cdr", setting.tuning)[::_EVERY]:
-        sentences = list(split_sentences(record["text"]))
-        found = {
-            each.span: each for each in find_mentions(lay_out(record["text"]), setting.lexicon)
-        }
+        sentences = list(split_sentences(Edited.of(record["text"])))
+        found = {each.original_span: each for each in setting.mentions(record["text"])}
         cases = [
             (each["text"], gold, mention)
             for each in record["mentions"]
@@ -154,12 +151,7 @@ def run_lay_wording(setting):
             if t.lower() != name
         ]
         if name in code_of and lay and not setting.tuning:
-            groups.append(
-                [
-                    (t, {code_of[name]}, _ranked(link_phrase((t,), frozenset(), problems)))
-                    for t in lay
-                ]
-            )
+            groups.append([(t, {code_of[name]}, _ranked(link_phrase((t,), problems))) for t in lay])
     if groups:
         row(*_HEADINGS)
         _report("HPO's lay wording", groups, peers.vocabulary_of(problems, wordings), setting)
@@ -171,9 +163,7 @@ def _ranked(candidates):
 
 
 def _first_code(setting, text, kinds):
-    mentions = [
-        each for each in find_mentions(lay_out(text), setting.lexicon) if each.kind in kinds
-    ]
+    mentions = [each for each in setting.mentions(text) if each.kind in kinds]
     first = [Statement(each, Decision("Observation", "final")) for each in mentions[:1]]
     return next(map(_ranked, setting.coder.stages.retriever.retrieve(first)), [None])
 

@@ -8,6 +8,7 @@ import typer
 
 from notecoder.cli.code import code
 from notecoder.cli.evaluate import evaluate
+from notecoder.cli.explain import explain
 from notecoder.cli.grammar import grammar
 from notecoder.cli.offline import doctor, install, pack
 from notecoder.cli.prior_auth import prior_auth
@@ -16,6 +17,7 @@ from notecoder.cli.review import review
 from notecoder.cli.send import send
 from notecoder.cli.serve import serve
 from notecoder.cli.terms import terms
+from notecoder.cli.train import train
 from notecoder.cli.validate import validate
 from notecoder.cli.watch import watch
 
@@ -29,6 +31,8 @@ for command in (code, review, send, watch, validate, grammar, serve, pack, insta
     app.command()(command)
 app.command("prior-auth")(prior_auth)
 app.command("eval")(evaluate)
+app.command()(explain)
+app.command()(train)
 app.add_typer(terms, name="terms")
 app.add_typer(profiles, name="profiles")
 

@@ -54,7 +54,8 @@ def _settings(
     ] = None,
     profile: Profiles = None,
     mode: Annotated[
-        Mode, _of_model("Who finds the facts: rules, or a strong model.", case_sensitive=False)
+        Mode,
+        _of_model("Who finds the facts: the tagger, or a strong model too.", case_sensitive=False),
     ] = Mode.MENTIONS,
     backend: Annotated[
         str, _of_model(f"Where the model runs: {', '.join([_IN_PROCESS, *BACKENDS])}.")
@@ -74,6 +75,10 @@ def _settings(
     seed: Annotated[int, _of_decoding("For sampling.")] = GREEDY.seed,
     scratchpad: Annotated[int, _of_decoding("Tokens of free text before an answer.")] = 0,
     max_tokens: Annotated[int, _of_decoding("The budget of one answer.")] = GREEDY.max_tokens,
+    reader: Annotated[
+        str | None,
+        _of_model("A folder that `train` wrote.", metavar="FOLDER", show_default="the shipped one"),
+    ] = None,
 ) -> dict[str, Any]:
     """The arguments of `Coder`."""
     is_served = backend.lower() != _IN_PROCESS
@@ -91,6 +96,7 @@ def _settings(
         "value_sets": dict(each.partition("=")[::2] for each in value_set or []),
         "profiles": profile or (),
         "server": host,
+        "reader": reader,
         "mode": mode.value,
         "decoding": Decoding(
             beams=beams,

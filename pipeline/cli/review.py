@@ -58,6 +58,7 @@ def _export(out: Path, into: Path) -> None:
 
     done = export(out, into)
     tell(f"Cleared notes: {done.notes}. To score against them: notecoder eval {into / GOLD}")
+    tell(f"To tune the reader on them: notecoder train {into / GOLD} -o FOLDER")
     if done.left_out:
         tell(f"Left out, as a fact still waits or the text is absent: {done.left_out}.")
     tell(f"Synonyms: {done.synonyms}. Read them, then: notecoder terms import {into / SYNONYMS}")

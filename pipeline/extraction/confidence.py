@@ -1,35 +1,68 @@
-"""How likely each fact is to be right in both code and context: a logistic model of its traits."""
+"""How likely each fact is to be right: two logistic models of what the stages said of it.
+
+One is for the reading, which is the mention and its context. The other is for the code, given that
+the reading is right. A fact's confidence is their product.
+"""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from notecoder.common.wordlists import WordLists
-from notecoder.extraction.linking.linker import SURE_ENOUGH, Linked
+from notecoder.extraction.linking.linker import Linked
 from notecoder.extraction.linking.phrases import INCIDENTAL, SITE_WORDS
-from notecoder.extraction.mention import Kind
+from notecoder.extraction.mention import Kind, Scores
 from notecoder.extraction.reasons import Doubt
 from notecoder.extraction.word_classes import LOCAL_SIGNS, PROBLEM_HEADS
 from notecoder.terminologies.stores.words import NormTokens, norm_tokens
 
-_WEIGHTS = {trait: float(weight) for trait, weight in WordLists(__file__).table("weights").items()}
-#: A fact with less confidence than this goes to review, even with no other doubt.
-THRESHOLD = 0.8
-_WEIGHED_STATUSES = ("refuted", "unconfirmed", "unknown", "final")
+Traits = dict[str, float]
+_LISTS = WordLists(__file__)
+_OF_READING, _OF_CODE = (
+    {trait: float(weight) for trait, weight in _LISTS.table(model).items()}
+    for model in ("reading", "code")
+)
+#: Below either, a fact goes to review even with no other doubt.
+THRESHOLD, READING_THRESHOLD = 0.7, 0.88
+#: On the development notes, two in three facts below this are false.
+_LEAST_KIND = 0.6
+#: For a reader that has no probabilities.
+_SURE = Scores(1, 1, {"": 1}, 1)
+_DISAGREE = "the cue words disagree"
+_CODE_DOUBTS = {Doubt.SAYS_LESS, Doubt.NEAR_NAME, Doubt.NEAR_SYNONYM, Doubt.UNKNOWN_UNIT}
+
+
+def is_no_mention(fact: Linked) -> bool:
+    """Whether its words more likely name nothing. An allergy is kept however unlikely."""
+    scores = [each.scores or _SURE for each in (fact.mention, *fact.other_mentions)]
+    return fact.mention.kind is not Kind.ALLERGY and max(each.kind for each in scores) < _LEAST_KIND
 
 
 def scored(facts: Sequence[Linked]) -> list[Linked]:
-    return [_scored(fact, traits) for fact, traits in zip(facts, traits_of(facts), strict=True)]
+    return [_scored(*each) for each in zip(facts, reading_traits(facts), strict=True)]
 
 
-def _scored(fact: Linked, traits: list[str]) -> Linked:
-    odds = math.exp(sum(_WEIGHTS.get(trait, 0.0) for trait in traits))
-    fact = replace(fact, confidence=odds / (1 + odds))
-    return fact.doubted(Doubt.UNLIKELY) if fact.confidence < THRESHOLD and not fact.doubts else fact
+def _scored(fact: Linked, traits: Traits) -> Linked:
+    reading = chance(traits, _OF_READING)
+    confidence = reading * chance(code_traits(fact), _OF_CODE)
+    fact = replace(fact, reading_confidence=reading, confidence=confidence)
+    # The tagger is mostly right against the cue words, but where it is not, the harm is great.
+    if reading < READING_THRESHOLD or traits[_DISAGREE]:
+        return fact.doubted(Doubt.UNSURE_READING)
+    return fact.doubted(Doubt.UNLIKELY) if confidence < THRESHOLD and not fact.doubts else fact
 
 
-def traits_of(facts: Sequence[Linked]) -> list[list[str]]:
+def chance(traits: Traits, weights: Mapping[str, float]) -> float:
+    return 1 / (1 + math.exp(-sum(weights.get(name, 0.0) * x for name, x in traits.items())))
+
+
+def _sureness(probability: float) -> float:
+    """From 0 for a coin's toss to 1 for a miss in a thousand."""
+    return max(0.0, math.log(0.5 / max(1 - probability, 0.001)) / math.log(500))
+
+
+def reading_traits(facts: Sequence[Linked]) -> list[Traits]:
     said = [norm_tokens(fact.mention.readings[0]) - INCIDENTAL for fact in facts]
     having: dict[str, list[int]] = defaultdict(list)
     for at, words in enumerate(said):
@@ -37,12 +70,13 @@ def traits_of(facts: Sequence[Linked]) -> list[list[str]]:
             having[word].append(at)
     every = []
     for at, (fact, words) in enumerate(zip(facts, said, strict=True)):
-        sharing = min((having[word] for word in words), key=len, default=[])
+        is_phrase = fact.mention.kind in (Kind.PROBLEM, Kind.PROCEDURE)
+        sharing = min((having[word] for word in words if is_phrase), key=len, default=[])
         echoed = any(
             other != at and _may_repeat(words, said[other]) and _are_alike(fact, facts[other])
             for other in sharing
         )
-        every.append([*_own_traits(fact, words), *["another fact may be the same"] * echoed])
+        every.append(_own_traits(fact) | {"another fact may be the same": echoed})
     return every
 
 
@@ -52,27 +86,38 @@ def _may_repeat(words: NormTokens, other: NormTokens) -> bool:
 
 
 def _are_alike(one: Linked, other: Linked) -> bool:
-    return one.decision.resource_type == other.decision.resource_type and one.mention.kind in (
-        Kind.PROBLEM,
-        Kind.PROCEDURE,
-    )
+    return one.decision.resource_type == other.decision.resource_type
 
 
-def _own_traits(fact: Linked, words: NormTokens) -> Iterator[str]:
-    mention, decision = fact.mention, fact.decision
-    yield "any fact"
-    if decision.status in _WEIGHED_STATUSES:
-        yield f"the status is {decision.status}"
-    if fact.coding is None:
-        yield "no code"
-    if set(fact.doubts) - {Doubt.NO_CODE, Doubt.UNLIKELY}:
-        yield "a rule has a doubt"
-    if fact.probability < SURE_ENOUGH:
-        yield "the model hesitated"
-    if (
-        fact.coding
-        and words <= LOCAL_SIGNS
-        and mention.kind is Kind.PROBLEM
-        and not mention.nearby_site
-    ):
-        yield "a local sign with no site"
+def _own_traits(fact: Linked) -> Traits:
+    mention, scores = fact.mention, fact.mention.scores or _SURE
+    return {
+        "any fact": 1,
+        "sure of the kind": _sureness(scores.kind),
+        "sure of the edges": _sureness(scores.edges),
+        "sure of the context": _sureness(max(scores.contexts.values()) * scores.person),
+        _DISAGREE: not scores.cues_agree,
+        "its mentions disagree": Doubt.CONTRADICTED in fact.doubts,
+        "it has several mentions": bool(fact.other_mentions),
+        "no code": fact.coding is None,
+        "it has a number": bool(mention.values or (mention.dosage and mention.dosage.dose)),
+        "its value is unread": Doubt.VALUE_UNREAD in fact.doubts,
+        "the code says less": Doubt.SAYS_LESS in fact.doubts,
+        "it is refuted": fact.decision.status == "refuted",
+    }
+
+
+def code_traits(fact: Linked) -> Traits:
+    mention = fact.mention
+    is_local = norm_tokens(mention.readings[0]) - INCIDENTAL <= LOCAL_SIGNS
+    return {
+        "any fact": 1,
+        "no code": fact.coding is None,
+        "no code for a product": fact.coding is None and mention.kind in (Kind.DRUG, Kind.VACCINE),
+        "sure of the choice": _sureness(fact.probability),
+        "words are lost": bool(fact.lost),
+        "a local sign with no site": is_local and not mention.nearby_site,
+        "a procedure": mention.kind is Kind.PROCEDURE,
+        "a test": mention.kind is Kind.TEST,
+        **{doubt.name.lower().replace("_", " "): doubt in fact.doubts for doubt in _CODE_DOUBTS},
+    }

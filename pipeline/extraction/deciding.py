@@ -30,7 +30,7 @@ FORMS = {
     "Condition": Form((Kind.PROBLEM,), (*_OF_PROBLEMS, "history")),
     "AllergyIntolerance": Form((Kind.ALLERGY,), _OF_PROBLEMS),
     "FamilyMemberHistory": Form((Kind.PROBLEM,), (), "condition.code"),
-    "Observation": Form((Kind.TEST, Kind.VITAL_SIGN, Kind.SMOKING), ("final",)),
+    "Observation": Form((Kind.TEST, Kind.VITAL_SIGN, Kind.SMOKING, Kind.RESUSCITATION), ("final",)),
     "MedicationStatement": Form(
         (Kind.DRUG,), (*_OF_DRUGS.values(), "not-taken", "unknown"), "medication[x]"
     ),
@@ -38,6 +38,12 @@ FORMS = {
     "Procedure": Form((Kind.PROCEDURE,), (*_OF_PROCEDURES.values(), "unknown")),
     "ServiceRequest": Form((Kind.PROCEDURE, Kind.TEST, Kind.VACCINE), (*_INTENTS.values(),)),
     "Immunization": Form((Kind.VACCINE,), ("completed",), "vaccineCode"),
+}
+#: Why a mention that states no fact does not.
+_BY_KIND = {Kind.TEST: NoFact.NO_RESULT, Kind.VACCINE: NoFact.NOT_GIVEN}
+_BY_ACTION: dict[Action | None, NoFact] = {
+    Action.DISCUSS: NoFact.DISCUSSED,
+    Action.DECLINE: NoFact.DECLINED,
 }
 FACT_TYPES = tuple(sorted(FORMS))
 
@@ -67,10 +73,8 @@ def concept_path(resource_type: str, kind: Kind | None = None) -> str:
 def decide(mention: Mention) -> Decision | NoFact:
     """The resource to write, or the reason to write none. It reads no word of the note."""
     context = mention.context
-    if mention.no_fact:
-        return mention.no_fact
     if context.certainty is Certainty.HYPOTHETICAL:
-        return NoFact.NOT_YET
+        return _BY_ACTION.get(context.action) or _BY_KIND.get(mention.kind, NoFact.NOT_YET)
     if context.person is not None:
         return _about_another(mention)
     if mention.kind in (Kind.PROBLEM, Kind.ALLERGY):

@@ -60,3 +60,5 @@ class SetAside(BaseModel, frozen=True):
     start: int
     end: int
     reason: str
+    #: The note's words. Empty if the note's text is not to be kept.
+    text: str = ""

@@ -2,8 +2,10 @@
 
 from functools import cached_property
 
+from notecoder.extraction.phrases import Phrases
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores.systems import LOINC_NON_TESTS
+from notecoder.terminologies.stores.words import words_of
 from notecoder.terminologies.value_sets.value_set import ValueSet
 
 DRUG_NAME_TYPES = ("IN", "PIN", "MIN", "BN")
@@ -38,6 +40,11 @@ class Lexicon:
         return self._catalog.value_set("rxnorm", DRUG_NAME_TYPES + DRUG_PRODUCT_TYPES)
 
     @cached_property
+    def substances(self) -> ValueSet:
+        """For the drugs that the RxNorm content lacks."""
+        return self._catalog.value_set("unii")
+
+    @cached_property
     def tests(self) -> ValueSet:
         every = self._catalog.value_set("loinc")
         return every.within(every.store.in_good_standing & ~every.store.kind_mask(LOINC_NON_TESTS))
@@ -47,6 +54,24 @@ class Lexicon:
         return self._catalog.value_set("cvx")
 
     @cached_property
-    def diagnosis_names(self) -> ValueSet:
-        """Finds diseases that the SNOMED CT content lacks, so that their text is kept."""
-        return self._catalog.value_set("icd10cm", ("diagnosis",))
+    def observables(self) -> ValueSet:
+        return self._catalog.value_set("snomed", ("observable entity",))
+
+    @cached_property
+    def site_terms(self) -> Phrases[str]:
+        """A site's own synonyms, each with the kind of mention that it is."""
+        sets = {
+            "problem": self.problems,
+            "procedure": self.procedures,
+            "drug": self.drugs,
+            "test": self.tests,
+            "vaccine": self.vaccines,
+        }
+        kinds = {}
+        for synonyms in self._catalog.synonyms:
+            for kind, each in sets.items():
+                is_of_it = each.store.release.system == synonyms.system
+                for code, term in synonyms.entries if is_of_it else ():
+                    if (row := each.store.row(code)) is not None and each.members[row]:
+                        kinds[term] = kind
+        return Phrases({term: kind for term, kind in kinds.items() if words_of(term)})

@@ -1,12 +1,13 @@
 """What a reader gives: a span of the note, and what the words around it say."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
 
-from notecoder.extraction.context import Context
+from notecoder.extraction.context import Action, Context
 from notecoder.extraction.layout.sentences import Sentence
-from notecoder.extraction.reasons import Doubt, NoFact
+from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.value_sets.value_set import ValueSet
 
 
@@ -19,6 +20,7 @@ class Kind(StrEnum):
     VITAL_SIGN = "vital sign"
     TEST = "test"
     SMOKING = "smoking status"
+    RESUSCITATION = "code status"
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,21 @@ class When:
     date: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """A reader's own probabilities for a mention."""
+
+    #: That its words name a thing of this kind.
+    kind: float
+    #: That it starts and ends where it does.
+    edges: float
+    #: Of each context that its kind can have.
+    contexts: Mapping[str, float]
+    person: float
+    #: Whether the cue words around it give the same context.
+    cues_agree: bool = True
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Mention:
     kind: Kind
@@ -72,8 +89,6 @@ class Mention:
     last: int
     #: What the name may mean, with abbreviations spelled out. Several if it is ambiguous.
     readings: tuple[str, ...] = field(repr=False)
-    #: The words that a concept must cover to be this thing at all: "pain" in "left knee pain".
-    head: frozenset[str] = field(default=frozenset(), repr=False)
     #: The offsets of the quote, where it takes in more than the name.
     quote_span: tuple[int, int] | None = None
     context: Context = field(default_factory=Context)
@@ -87,26 +102,36 @@ class Mention:
     #: A result in words, or an allergy's reaction.
     outcome: str | None = None
     specimen: str | None = None
-    #: Whether the words settle the matter, so that a "no" in or before them denies nothing.
-    stated: bool = False
     doubts: tuple[Doubt, ...] = ()
-    #: Why it states no fact, where its reader knows a cause that its context does not show.
-    no_fact: NoFact | None = None
     #: The concept that its reader proposes, as a row of a value set.
     concept: tuple[ValueSet, int] | None = field(default=None, repr=False)
+    #: None for a reader that has no probabilities.
+    scores: Scores | None = None
 
     def doubted(self, *doubts: Doubt | None) -> "Mention":
         return replace(self, doubts=(*self.doubts, *filter(None, doubts)))
 
     @property
     def is_observed(self) -> bool:
-        return self.kind in (Kind.SMOKING, Kind.VITAL_SIGN) or bool(self.values or self.outcome)
+        has_result = self.kind is Kind.TEST and self.context.action is Action.DONE
+        always = self.kind in (Kind.SMOKING, Kind.VITAL_SIGN)
+        return always or has_result or bool(self.values or self.outcome)
 
     @property
     def name(self) -> str:
         return " ".join(self.sentence.text(self.first, self.last).split())
 
     @property
-    def span(self) -> tuple[int, int]:
+    def name_span(self) -> tuple[int, int]:
         words = self.sentence.words
-        return self.quote_span or (words[self.first].start, words[self.last - 1].end)
+        return words[self.first].start, words[self.last - 1].end
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The quote's offsets in the cleaned text."""
+        return self.quote_span or self.name_span
+
+    @property
+    def original_span(self) -> tuple[int, int]:
+        """The quote's offsets in the note as it was given."""
+        return self.sentence.source.original(*self.span)

@@ -1,4 +1,4 @@
-"""One fact for many mentions. Mentions that disagree go to review."""
+"""One fact for many mentions. The later and more final one gives its status."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -6,59 +6,90 @@ from dataclasses import replace
 from itertools import combinations
 
 from notecoder.common.wordlists import WordLists
+from notecoder.extraction.finality import finality, settles
 from notecoder.extraction.linking.linker import Linked
 from notecoder.extraction.linking.phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS
 from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.reasons import Doubt, NoFact
-from notecoder.extraction.word_classes import DEGREES, PROBLEM_HEADS
+from notecoder.extraction.word_classes import DEGREES, LIMB_PARTS, PROBLEM_HEADS
 from notecoder.terminologies.stores.words import NormTokens, norm_tokens
 
 _LISTS = WordLists(__file__)
-#: Of two statuses for one thing, the earlier in this list holds.
-_PRECEDENCE = (
-    "stopped", "on-hold", "resolved", "active", "in-progress", "completed", "unconfirmed",
-    "history", "unknown",
-)  # fmt: skip
-_DISAGREE_WITH_ACTIVE = {"resolved", "unconfirmed", "stopped", "on-hold"}
 _DENIALS = ("refuted", "not-taken")
 _PHRASES = (Kind.PROBLEM, Kind.PROCEDURE)
 _SUBTYPES = frozenset(_LISTS.entries("subtypes"))
+_LIMBS = norm_tokens(" ".join([*LIMB_PARTS, "limb"]))
+_NONE_KNOWN = "no known "
+_Aside = list[tuple[Mention, NoFact]]
 
 
-def merge(linked: Sequence[Linked]) -> tuple[list[Linked], list[tuple[Mention, NoFact]]]:
+def merge(linked: Sequence[Linked]) -> tuple[list[Linked], _Aside]:
     """The facts in the note's order, and the mentions that give way to them, with the reason."""
     groups: dict[Hashable, list[Linked]] = defaultdict(list)
     for each in linked:
         groups[_identity(each), each.decision.status in _DENIALS].append(each)
-    facts = _fold_vague(
-        [_merged(alike) for group in groups.values() for alike in _by_details(group)]
-    )
-    affirmed = {_identity(fact): fact for fact in facts if fact.decision.status not in _DENIALS}
-    families = _by_family(facts)
-    named = {_words(fact) for fact in facts if fact.decision.status != "unknown"}
-    smoking = [fact for fact in facts if fact.mention.kind is Kind.SMOKING]
-    contradicted = set(smoking if len(smoking) > 1 else ())
-    kept, aside = [], []
+    merged = [fact for group in groups.values() for fact in _of_one_thing(group)]
+    facts, aside = _against_denials(_fold_vague(merged))
+    opposed = _opposed(facts)
+    facts = [fact.doubted(Doubt.CONTRADICTED) if fact in opposed else fact for fact in facts]
+    return sorted(facts, key=lambda fact: fact.mention.span), aside
+
+
+def _of_one_thing(group: list[Linked]) -> list[Linked]:
+    """Where a drug is stopped at one dose, the note may mean its other doses too."""
+    facts = [_merged(alike) for alike in _by_details(group)]
+    final = max(facts, key=finality)
+    is_over = final.decision.status in ("stopped", "on-hold")
+    return [
+        fact.doubted(Doubt.CONTRADICTED) if is_over and fact.decision.status == "active" else fact
+        for fact in facts
+    ]
+
+
+def _opposed(facts: list[Linked]) -> set[Linked]:
+    """A patient has one smoking status, one code status, and no allergies or some."""
+    of_kind = defaultdict[Kind, list[Linked]](list)
     for fact in facts:
-        reason = None
-        if fact.decision.status in _DENIALS and (opposite := affirmed.get(_identity(fact))):
-            if opposite.decision.status == "active":
-                contradicted.add(opposite)
+        if fact.decision.status not in _DENIALS:
+            of_kind[fact.mention.kind].append(fact)
+    several = (of_kind[kind] for kind in (Kind.SMOKING, Kind.RESUSCITATION) if of_kind[kind][1:])
+    none = [e for e in of_kind[Kind.ALLERGY] if e.mention.readings[0].startswith(_NONE_KNOWN)]
+    has_some = len(none) < len(of_kind[Kind.ALLERGY])
+    return {fact for each in (*several, none if has_some else []) for fact in each}
+
+
+def _against_denials(facts: list[Linked]) -> tuple[list[Linked], _Aside]:
+    """A denial that settles the matter holds. Against any other, the report does, for review."""
+    affirmed = {_identity(fact): fact for fact in facts if fact.decision.status not in _DENIALS}
+    families, kept, aside = _by_family(facts), {fact: fact for fact in facts}, _Aside()
+    for denial in (fact for fact in facts if fact.decision.status in _DENIALS):
+        report, reason = affirmed.get(_identity(denial)), None
+        if report and report in kept and _overturns(denial, report):
+            kept[denial] = _with_mentions(denial, kept.pop(report))
+            if report.decision.status == "active" or not settles(denial, report):
+                kept[denial] = kept[denial].doubted(Doubt.CONTRADICTED)
+        elif report:
+            if report.decision.status in ("active", "unconfirmed") and report in kept:
+                kept[report] = kept[report].doubted(Doubt.CONTRADICTED)
             reason = NoFact.REPORTED_ELSEWHERE
-        elif fact.decision.status == "refuted" and _hosts(fact, families):
+        elif denial.decision.status == "refuted" and _hosts(denial, families):
             reason = NoFact.REPORTED_MORE_EXACTLY
-        elif fact.decision.status == "unknown" and _words(fact) in named:
-            reason = NoFact.STATED_ELSEWHERE
         if reason:
-            aside += [(mention, reason) for mention in (fact.mention, *fact.other_mentions)]
-        else:
-            kept.append(fact)
-    kept = [fact.doubted(Doubt.CONTRADICTED) if fact in contradicted else fact for fact in kept]
-    return sorted(kept, key=lambda fact: fact.mention.span), aside
+            aside += [(each, reason) for each in (kept.pop(denial).mention, *denial.other_mentions)]
+    return list(kept.values()), aside
+
+
+def _overturns(denial: Linked, report: Linked) -> bool:
+    status, is_later = report.decision.status, finality(denial) > finality(report)
+    return is_later and (
+        status == "unconfirmed" or (status == "active" and settles(denial, report))
+    )
 
 
 def _words(fact: Linked) -> NormTokens:
-    return norm_tokens(f"{fact.mention.readings[0]} {fact.mention.nearby_site or ''}")
+    readings = fact.mention.readings
+    name = readings[-1] if fact.mention.kind is Kind.DRUG else readings[0]
+    return norm_tokens(f"{name} {fact.mention.nearby_site or ''}")
 
 
 def _identity(fact: Linked) -> Hashable:
@@ -101,22 +132,23 @@ def _by_details(group: list[Linked]) -> list[list[Linked]]:
 
 
 def _merged(facts: list[Linked]) -> Linked:
-    def weight(fact: Linked) -> tuple[int, ...]:
-        status = fact.decision.status
-        order = _PRECEDENCE.index(status) if status in _PRECEDENCE else 0
+    """Of the mentions with the final status, the one that says most leads."""
+
+    def weight(fact: Linked) -> tuple[float, ...]:
         return (
-            order,
+            fact.decision.status != final.decision.status,
             fact.decision.intent == "proposal",
             -len(_details(fact)),
             len(fact.doubts),
             fact.mention.span[0],
         )
 
+    final = max(facts, key=finality)
     lead, *others = sorted(facts, key=weight)
     lead = replace(lead, other_mentions=tuple(other.mention for other in others))
-    statuses = {fact.decision.status for fact in facts}
-    disagree = "active" in statuses and statuses & _DISAGREE_WITH_ACTIVE
-    return lead.doubted(Doubt.CONTRADICTED) if disagree else lead
+    differing = (each for each in others if each.decision.status != final.decision.status)
+    is_settled = all(settles(final, each) for each in differing)
+    return lead if is_settled else lead.doubted(Doubt.CONTRADICTED)
 
 
 def _fold_vague(facts: list[Linked]) -> list[Linked]:
@@ -138,6 +170,10 @@ def _taking_in(host: Linked, fact: Linked) -> Linked:
         # The history says which diabetes it is, and the assessment that it is active.
         now = replace(host.mention, context=fact.mention.context, when=fact.mention.when)
         host = replace(host, mention=now, decision=fact.decision)
+    return _with_mentions(host, fact)
+
+
+def _with_mentions(host: Linked, fact: Linked) -> Linked:
     return replace(host, other_mentions=(*host.other_mentions, fact.mention, *fact.other_mentions))
 
 
@@ -153,7 +189,7 @@ def _by_family(facts: list[Linked]) -> dict[Hashable, list[Linked]]:
 def _hosts(fact: Linked, families: dict[Hashable, list[Linked]]) -> list[Linked]:
     """The facts that say all that this one does, and more."""
     words = _words(fact) - DEGREES
-    # A site narrows "pain", but makes "hypertension" another disease.
+    # A site narrows "pain", but makes "hypertension" another disease, unless it is a limb.
     generic = fact.mention.kind is Kind.PROCEDURE or words & PROBLEM_HEADS
     return [
         host
@@ -163,7 +199,7 @@ def _hosts(fact: Linked, families: dict[Hashable, list[Linked]]) -> list[Linked]
         and (
             generic
             or host.coding == fact.coding is not None
-            or not (_words(host) - words) & SITE_WORDS
+            or (_words(host) - words) & SITE_WORDS <= _LIMBS
         )
     ]
 
@@ -176,13 +212,11 @@ def _families(fact: Linked) -> list[Hashable]:
 
 
 def _can_stand_for(host: Linked, fact: Linked) -> bool:
-    status = fact.decision.status
+    statuses = fact.decision.status, host.decision.status
     same_time = _details(fact).items() <= _details(host).items()
     return same_time and (
-        status in (host.decision.status, "unknown")
-        or (status, host.decision.status) == ("history", "active")
-        or (
-            (status, host.decision.status) == ("active", "history")
-            and _words(host) - _words(fact) <= _SUBTYPES
-        )
+        fact.decision.status in (host.decision.status, "unknown")
+        or statuses == ("history", "active")
+        or (statuses == ("unconfirmed", "active") and finality(host) > finality(fact))
+        or (statuses == ("active", "history") and _words(host) - _words(fact) <= _SUBTYPES)
     )

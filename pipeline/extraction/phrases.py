@@ -19,6 +19,9 @@ class Phrases(Generic[Value]):
         for words in self._values:
             self._longest[words[0]] = max(len(words), self._longest.get(words[0], 0))
 
+    def __contains__(self, words: tuple[str, ...]) -> bool:
+        return words in self._values
+
     def starting(self, words: Sequence[str]) -> tuple[int, Value] | None:
         """The length and the value of the longest phrase that `words` starts with."""
         longest = min(len(words), self._longest.get(words[0], 0)) if words else 0

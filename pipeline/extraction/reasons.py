@@ -7,14 +7,7 @@ class Doubt(StrEnum):
     # Of the context.
     UNSURE = "the note is unsure of this"
     NOT_STATED = "the note does not say whether this was done, is going on or is planned"
-    ONLY_LISTED = "it stands in the plan, with no word of an order"
-    STOPPED_LATER = "it may be stopped only at a later time"
-    OTHER_DRUG_STOPPED = "the word that stops another drug may not apply to this one"
-    OTHER_LINE = "the line before may not apply to this one"
-    MAYBE_RELATIVE = "it may be about the relative named before"
-    EXCEPTION = "an exception follows"
-    ONLY_A_REACTION = "a reaction that the note does not call an allergy"
-    ONLY_THE_HEADING = "the heading says allergy, and the sentence does not"
+    NO_ALLERGEN = "it reads as a reaction, and no allergy stands beside it"
     # Of the name, and of what stands beside it.
     AMBIGUOUS = "the abbreviation has several meanings"
     MAYBE_COMBINATION = "the name goes on, and may be that of a combination"
@@ -48,6 +41,7 @@ class Doubt(StrEnum):
     # Of the note's facts together.
     CONTRADICTED = "the note also says otherwise"
     EXCLUDED = "ICD-10-CM excludes {second} beside {first} (Excludes1)"
+    UNSURE_READING = "the words or their context may be misread"
     UNLIKELY = "facts like this one are often wrong"
 
 
@@ -60,14 +54,8 @@ class NoFact(StrEnum):
     NOT_GIVEN = "a vaccine not said to be given"
     OTHER_PERSON = "about another person"
     DENIED_OF_FAMILY = "denied of the family"
-    DENIED_SOMETIMES = "denied only in some circumstance"
-    DENIED_IN_PART = "denied only in part"
-    DENIED_OF_SITE = "denied only of the part examined"
-    POINT_IN_TIME = "named only as a point in time"
-    OTHER_PLAN = "planned or ordered outside this note's plan"
-    ONLY_NAMED = "named in the plan, but neither ordered nor done"
     REPORTED_ELSEWHERE = "denied here, and reported elsewhere in the note"
     REPORTED_MORE_EXACTLY = "denied here, and reported more exactly elsewhere in the note"
-    STATED_ELSEWHERE = "named in passing, and stated elsewhere in the note"
+    UNLIKELY = "these words probably name nothing clinical"
     OTHER_SECTION = "outside the chosen sections"
     OTHER_TYPE = "not of a chosen resource type"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from notecoder.common.progress import Stopwatch
-from notecoder.extraction.confidence import scored
+from notecoder.extraction.confidence import is_no_mention, scored
 from notecoder.extraction.deciding import Decision, Statement
 from notecoder.extraction.layout.document import Document
 from notecoder.extraction.linking.candidates import Retriever
@@ -43,4 +43,9 @@ class Stages:
             linked = link(questions, self.chooser)
         with timed("merge"):
             facts, outweighed = merge(linked)
-            return Extracted(tuple(scored(facts)), (*aside, *outweighed), reading.warnings)
+            unlikely = dict.fromkeys(filter(is_no_mention, facts))
+            aside += [
+                (m, NoFact.UNLIKELY) for f in unlikely for m in (f.mention, *f.other_mentions)
+            ]
+            kept = scored([fact for fact in facts if fact not in unlikely])
+            return Extracted(tuple(kept), (*aside, *outweighed), reading.warnings)

@@ -39,8 +39,8 @@ def fact_of(linked: Linked, resource: Json, note: Note, identity: Identity) -> F
     detail = detail_of(mention)
     if mention.kind is Kind.SMOKING:
         detail, coding = coding.get("display"), resource["code"].get("coding", [{}])[0]
-    start, end = mention.span
-    others = sorted({other.span for other in linked.other_mentions} - {mention.span})
+    start, end = mention.original_span
+    others = sorted({other.original_span for other in linked.other_mentions} - {(start, end)})
     return Fact(
         resource_type=linked.decision.resource_type,
         reference=identity.url(linked.decision.resource_type, start, end, mention.readings),

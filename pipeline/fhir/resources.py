@@ -191,7 +191,11 @@ def _dosage(dosage: Dosage | None, codes: NamedCodes) -> Json:
 def _observation(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
     elements: dict[str, Json] = {"code": concept}
     category = "vital-signs" if mention.kind is Kind.VITAL_SIGN else "laboratory"
-    category = "survey" if mention.readings[0] in SCORES else category
+    category = (
+        "survey"
+        if mention.readings[0] in SCORES or mention.kind is Kind.RESUSCITATION
+        else category
+    )
     if mention.kind is Kind.SMOKING:
         elements = {"valueCodeableConcept": concept, "code": codes.test(_SMOKING_STATUS)}
         category = "social-history"

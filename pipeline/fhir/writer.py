@@ -6,6 +6,7 @@ import simplejson
 
 from notecoder.common.progress import Stopwatch
 from notecoder.extraction.facts import Fact, SetAside
+from notecoder.extraction.mention import Mention
 from notecoder.extraction.note import Note
 from notecoder.extraction.stages import Extracted
 from notecoder.fhir.assemble import bundle_of, fact_of, for_review, resources_of
@@ -48,10 +49,7 @@ class BundleWriter:
         with timed("assemble"):
             bundle = bundle_of(resources, identity)
             bundle_json = simplejson.dumps(bundle, indent=2, ensure_ascii=False) + "\n"
-        aside = (
-            SetAside(kind=mention.kind, start=mention.span[0], end=mention.span[1], reason=reason)
-            for mention, reason in extracted.set_aside
-        )
+        aside = (self._set_aside(mention, why, note) for mention, why in extracted.set_aside)
         return CodedNote(
             note_id=note.id,
             facts=facts,
@@ -60,6 +58,11 @@ class BundleWriter:
             seconds=timed.seconds,
             warnings=tuple(dict.fromkeys((*extracted.warnings, *of_others, *conformer.warnings))),
         )
+
+    def _set_aside(self, mention: Mention, reason: str, note: Note) -> SetAside:
+        start, end = mention.original_span
+        text = note.text[start:end] if self.embed_text else ""
+        return SetAside(kind=mention.kind, start=start, end=end, reason=reason, text=text)
 
 
 def _doubted(fact: Fact, doubts: list[str]) -> Fact:

@@ -67,15 +67,20 @@ class DiagnosisCodes:
             return
         said = norm_tokens(mention.readings[0]) if len(mention.readings) == 1 else frozenset()
         yield self._names.code_for(said)
+        head = self._head_of(fact, said)
         if concept := self._concept_of(fact):
             loose = concept.loose_terms
             names = [norm_tokens(term) for term in concept.terms if term not in loose]
             for extra in dict.fromkeys((fact.lost | said & SIDE_WORDS, fact.lost)):
                 yield from (self._names.code_for(name | extra) for name in names if extra)
-            yield from map(self._names.code_for, _broader(said, mention.head, said - INCIDENTAL))
+            yield from map(self._names.code_for, _broader(said, head, said - INCIDENTAL))
             yield from self._mapped(concept)
             yield from (self._names.code_for(name) for name in names if not fact.lost & SITE_WORDS)
-        yield from map(self._names.code_for, _broader(said, mention.head, frozenset()))
+        yield from map(self._names.code_for, _broader(said, head, frozenset()))
+
+    def _head_of(self, fact: Linked, said: NormTokens) -> NormTokens:
+        """The words that a code must cover to be this thing at all: those that its concept does."""
+        return said - fact.lost - INCIDENTAL - SITE_WORDS if fact.coding else frozenset()
 
     def _concept_of(self, fact: Linked) -> Concept | None:
         snomed = self._catalog.store("snomed")

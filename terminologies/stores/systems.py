@@ -10,6 +10,7 @@ LOINC = "http://loinc.org"
 RXNORM = "http://www.nlm.nih.gov/research/umls/rxnorm"
 CVX = "http://hl7.org/fhir/sid/cvx"
 ICD10CM = "http://hl7.org/fhir/sid/icd-10-cm"
+UNII = "http://fdasis.nlm.nih.gov"
 UCUM = "http://unitsofmeasure.org"
 HL7_NAMESPACE = "http://terminology.hl7.org/CodeSystem/"
 #: The systems that ship, by the name of their stores.
@@ -20,6 +21,7 @@ SYSTEMS = {
     "cvx": CVX,
     "icd10cm": ICD10CM,
     "ucum": UCUM,
+    "unii": UNII,
 }
 #: Columns of LOINC's table, which FHIR's filters go by, and the properties that hold them.
 LOINC_COLUMNS = {

@@ -37,7 +37,7 @@ def job(tmp_path_factory, home, coder):
     folder = tmp_path_factory.mktemp("job")
     (folder / "notes").mkdir()
     for name, content in {
-        "=good.txt": f"Has asthma and {MARKER}. Takes Tylenol. Mild Lisfranc fracture.".encode(
+        "=good.txt": f"Has asthma and {MARKER}. Takes Symbicort. Mild Lisfranc fracture.".encode(
             "utf-16"
         ),
         "empty.txt": b"",

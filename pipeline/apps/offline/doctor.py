@@ -12,7 +12,6 @@ from notecoder.generation.models import local_model
 from notecoder.profiles.definitions.r4 import PACKAGE
 from notecoder.profiles.definitions.structures import base_definitions
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.stores.systems import SYSTEMS
 from notecoder.terminologies.value_sets.hierarchy import described
 
 OK, LIMITED, MISSING = "ok", "limited", "missing"
@@ -84,11 +83,9 @@ def _terminology(catalog: Catalog, name: str) -> Check:
         return Check(OK, "removed")
     release = stores[0].release
     found = f"{described(stores[0])}, {stores[0].manifest.active:,} active"
-    if not release.partial or name not in SYSTEMS:
+    if not release.partial or name not in _MORE:
         return Check(OK, found)
-    remedy = (
-        _MORE.get(name, "") if release.shipped else "Codes that it lacks are reported as unknown."
-    )
+    remedy = _MORE[name] if release.shipped else "Codes that it lacks are reported as unknown."
     return Check(LIMITED, f"{found}, partial", remedy)
 
 

@@ -24,7 +24,6 @@ from notecoder.extraction.deciding import Decision, decide
 from notecoder.extraction.layout.sections import Section
 from notecoder.extraction.mention import Amount, Kind, Mention
 from notecoder.extraction.note import NoteError
-from notecoder.extraction.readers.rules.actions import settled
 from notecoder.sources.dates import Order, day_of_cell, order_shared_by
 from notecoder.terminologies.stores.units import to_ucum
 from notecoder.terminologies.stores.words import norm_tokens
@@ -165,7 +164,7 @@ def text_for(item: Item, passages: Passages) -> list[Answer]:
 
 
 def _status(mention: Mention) -> str | None:
-    decision = decide(settled(mention))
+    decision = decide(mention)
     is_own = isinstance(decision, Decision) and not mention.context.person
     return decision.status if isinstance(decision, Decision) and is_own else None
 
@@ -184,7 +183,7 @@ def _requested(passages: Passages) -> list[tuple[Passage, Mention]]:
     ordered = [
         (passage, mention)
         for passage, mention in passages.mentions(Kind.DRUG)
-        if not passage.age and getattr(decide(settled(mention)), "intent", None) == "order"
+        if not passage.age and getattr(decide(mention), "intent", None) == "order"
     ]
     return ordered if len({mention.readings[-1] for _, mention in ordered}) == 1 else []
 

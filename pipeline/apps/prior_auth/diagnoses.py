@@ -6,8 +6,8 @@ from typing import NamedTuple
 from notecoder.apps.prior_auth.answers import Answer, Source
 from notecoder.common.json import Json
 from notecoder.extraction.facts import Fact
+from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.layout.sections import Section
-from notecoder.extraction.layout.sentences import split_sentences
 from notecoder.fhir.highlights import spans_of
 from notecoder.terminologies.stores.code_forms import usual_spelling
 from notecoder.terminologies.stores.concepts import coding_of
@@ -48,9 +48,9 @@ def diagnoses_of(
     for note in ordered:
         spans = [(e.start, e.start + len(e.quote)) for e in answers if e.note == note.source.note]
         if note.source.date == ordered[0].source.date:
-            sentences = split_sentences(note.source.text)
+            sentences = lay_out(note.source.text).sentences
             spans[:0] = [
-                (s.start, s.end)
+                s.original_span
                 for s in sentences
                 if s.section in (Section.ASSESSMENT, Section.PLAN)
             ]

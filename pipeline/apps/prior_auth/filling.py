@@ -10,6 +10,7 @@ from notecoder.apps.prior_auth.form import Form, Item, is_enabled
 from notecoder.apps.prior_auth.form_answers import answerable
 from notecoder.apps.prior_auth.passages import Passages
 from notecoder.extraction.lexicon import Lexicon
+from notecoder.extraction.readers.tagger.reader import tagger_reader
 
 if TYPE_CHECKING:
     from notecoder.apps.prior_auth.by_model import ModelReader
@@ -32,8 +33,10 @@ def fill(
     lexicon: Lexicon,
     given: Answers,
     model: "ModelReader | None" = None,
+    reader_folder: str | None = None,
 ) -> Answers:
-    rules, answers = RuleReader(form, Passages(sources, lexicon)), dict(given)
+    reader = tagger_reader(lexicon, reader_folder)
+    rules, answers = RuleReader(form, Passages(sources, lexicon, reader)), dict(given)
     questions = answerable(form)
     wanted = {id(item) for item in questions if not item.is_computed and item.link_id not in given}
     # Such as "Last name", of the patient and of the provider. The rules cannot tell which is meant.

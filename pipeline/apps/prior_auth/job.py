@@ -117,7 +117,7 @@ def _answers(
         arguments = coding.arguments()
         engine = Engine(coding.model, server=arguments["server"])
         model = ModelReader(engine, arguments["decoding"], form, sources)
-    return fill(form, sources, Lexicon(catalog), given, model)
+    return fill(form, sources, Lexicon(catalog), given, model, coding.reader)
 
 
 def _with_request(

@@ -9,14 +9,14 @@ from notecoder.apps.prior_auth.answers import Answer, Source, quoting
 from notecoder.apps.prior_auth.form import Value
 from notecoder.apps.prior_auth.wording import Phrase, Words, classes_of, units_of
 from notecoder.extraction.context import Context
+from notecoder.extraction.cues.assertion import context_of
+from notecoder.extraction.cues.scopes import Scopes
 from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.layout.sentences import Sentence
 from notecoder.extraction.lexicon import Lexicon
 from notecoder.extraction.linking.phrases import SIDE_WORDS
 from notecoder.extraction.mention import Kind, Mention
-from notecoder.extraction.readers.rules.assertion import context_of
-from notecoder.extraction.readers.rules.recognition import find_mentions
-from notecoder.extraction.readers.rules.scopes import Scopes
+from notecoder.extraction.readers.reader import Reader
 from notecoder.terminologies.stores.words import norm_tokens
 
 #: A phrase's words must stand within this many of each other.
@@ -56,7 +56,7 @@ class Passage:
         return mention.context if mention else context_of(self._scopes, place, place + 1)
 
     def answer(self, value: Value) -> Answer:
-        return quoting(value, self.source, self.sentence.start, self.sentence.end)
+        return quoting(value, self.source, *self.sentence.original_span)
 
     @cached_property
     def _scopes(self) -> Scopes:
@@ -90,19 +90,21 @@ def _is_attached(sentence: Sentence, word: str, place: int, places: Sequence[int
 
 
 class Passages:
-    def __init__(self, sources: Sequence[Source], lexicon: Lexicon) -> None:
+    def __init__(self, sources: Sequence[Source], lexicon: Lexicon, reader: Reader) -> None:
         dates = sorted({each.date for each in sources if each.date}, reverse=True)
         self.sources, self.all = sources, list[Passage]()
         self._lexicon = lexicon
         # With a note of no date, none is known to be the latest.
         is_ordered = all(each.date for each in sources)
         for source in sources:
-            mentions = defaultdict[int, list[Mention]](list)
+            mentions = defaultdict[Sentence, list[Mention]](list)
             document = lay_out(source.text, source.date)
-            for mention in find_mentions(document, lexicon):
-                mentions[mention.sentence.start].append(mention)
+            for mention in reader.read([document])[0].mentions:
+                mentions[mention.sentence].append(mention)
             age = dates.index(source.date) if source.date and is_ordered else 0
-            self.all += (Passage(source, age, s, mentions[s.start]) for s in document.sentences)
+            # A mention that crosses a line end has a sentence of its own.
+            sentences = sorted({*document.sentences, *mentions}, key=lambda s: (s.start, s.end))
+            self.all += (Passage(source, age, each, mentions[each]) for each in sentences)
 
     def hits(self, phrase: Phrase) -> Iterator[Hit]:
         for passage in self.all if phrase else ():

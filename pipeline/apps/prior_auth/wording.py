@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from notecoder.common.wordlists import WordLists
+from notecoder.extraction.abbreviations import expansion_at
 from notecoder.extraction.attributes.measurements import MEASURED_NAMES
 from notecoder.extraction.layout.sentences import Sentence, sentence_of
 from notecoder.extraction.linking.phrases import SITE_WORDS
 from notecoder.extraction.phrases import Phrases, word_set
-from notecoder.extraction.readers.rules.abbreviations import expansion_at
 from notecoder.terminologies.stores.words import norm_tokens, norm_tokens_of, words_of
 
 LISTS = WordLists(__file__)

@@ -14,14 +14,15 @@ from notecoder.common.json import Json
 from notecoder.extraction.attributes.dates import read_when
 from notecoder.extraction.attributes.measurements import VITAL_SIGN_UNITS
 from notecoder.extraction.context import RELATIVES, Context
+from notecoder.extraction.cues.assertion import context_of
+from notecoder.extraction.cues.scopes import Scopes
 from notecoder.extraction.deciding import FORMS, Decision, concept_path
 from notecoder.extraction.facts import Fact
-from notecoder.extraction.layout.sentences import sentence_of, split_sentences
+from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.layout.sentences import sentence_of
 from notecoder.extraction.linking.linker import Linked
 from notecoder.extraction.linking.phrases import SIDE_WORDS
 from notecoder.extraction.mention import Kind, Mention
-from notecoder.extraction.readers.rules.assertion import context_of
-from notecoder.extraction.readers.rules.scopes import Scopes
 from notecoder.fhir.assemble import detail_of
 from notecoder.fhir.check import faults_of
 from notecoder.fhir.conform import Conformer
@@ -217,11 +218,10 @@ class Editor:
 
 def _mention(coded: Coded, fact: Fact, coding: dict[str, str] | None, path: str) -> Mention:
     """In its own sentence where the note's text is at hand, since its section dates it."""
-    sentences = split_sentences(coded.text or "")
-    sentence = next((s for s in sentences if s.start <= fact.start and fact.end <= s.end), None)
-    first, last = (
-        (sentence.place_after(fact.start), sentence.place_after(fact.end)) if sentence else (0, 0)
-    )
+    document = lay_out(coded.text or "")
+    start, end = document.source.current(fact.start, fact.end)
+    sentence = next((s for s in document.sentences if s.start <= start and end <= s.end), None)
+    first, last = (sentence.place_after(start), sentence.place_after(end)) if sentence else (0, 0)
     if not sentence or first >= last:
         if (sentence := sentence_of(fact.text)) is None:
             raise EditError("Select words of the note.")
@@ -240,7 +240,7 @@ def _mention(coded: Coded, fact: Fact, coding: dict[str, str] | None, path: str)
         kind = Kind.SMOKING
     elif kind is Kind.TEST and reading in VITAL_SIGN_UNITS:
         kind = Kind.VITAL_SIGN
-    end = sentence.words[last - 1].end if sentence.note is not coded.text else fact.end
+    end = sentence.words[last - 1].end if sentence.source is not document.source else end
     return Mention(
         kind,
         sentence,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from notecoder.extraction.abbreviations import expansion_at
 from notecoder.extraction.attributes.measurements import MEASURED_NAMES
 from notecoder.extraction.facts import Alternative
 from notecoder.extraction.layout.sentences import sentence_of
@@ -11,7 +12,6 @@ from notecoder.extraction.lexicon import Lexicon
 from notecoder.extraction.linking.bindings import bind
 from notecoder.extraction.linking.profile_bindings import ProfileBindings
 from notecoder.extraction.mention import Kind
-from notecoder.extraction.readers.rules.abbreviations import expansion_at
 from notecoder.profiles.selection import Selection
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores.concepts import coding_of
@@ -21,7 +21,10 @@ _MOST_FOUND = 12
 #: For each type: the lexicon's value sets, with the kind whose `--value-set` limits each.
 _TERMS: dict[str, list[tuple[str, Kind | None]]] = {
     **{name: [("problems", Kind.PROBLEM)] for name in ("Condition", "FamilyMemberHistory")},
-    **{name: [("drugs", Kind.DRUG)] for name in ("MedicationStatement", "MedicationRequest")},
+    **{
+        name: [("drugs", Kind.DRUG), ("substances", Kind.DRUG)]
+        for name in ("MedicationStatement", "MedicationRequest")
+    },
     "AllergyIntolerance": [("allergens", None), ("drugs", None)],
     "Observation": [("tests", Kind.TEST)],
     "Procedure": [("procedures", Kind.PROCEDURE)],

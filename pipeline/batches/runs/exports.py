@@ -44,7 +44,9 @@ class Exports:
                 tally.add(record.facts if record.coded_facts is None else record.coded_facts)
                 self._spool.is_new("coded", name_of(record.note))
                 if record.set_aside:
-                    print(json.dumps([record.note, list(map(vars, record.set_aside))]), file=aside)
+                    # The report holds no word of a note.
+                    places = [each.model_dump(exclude={"text"}) for each in record.set_aside]
+                    print(json.dumps([record.note, places]), file=aside)
         report.meaning = tally.figures()
         for name in self._folder.names():
             if not self._spool.holds("coded", name):

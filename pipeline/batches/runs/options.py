@@ -26,6 +26,7 @@ class Coding(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     sections: list[str] = []
     resource_types: list[str] = []
     embed_text: bool = True
+    reader: str | None = None
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "Coding":
@@ -47,9 +48,8 @@ class Coding(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
             return os.path.abspath(name) if os.path.exists(name) else name  # noqa: PTH100, PTH110
 
         model = self.model if self.server else absolute(self.model)
-        return self.model_copy(
-            update={"model": model, "profiles": list(map(absolute, self.profiles))}
-        )
+        profiles, reader = list(map(absolute, self.profiles)), self.reader and absolute(self.reader)
+        return self.model_copy(update={"model": model, "profiles": profiles, "reader": reader})
 
 
 class Options(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):

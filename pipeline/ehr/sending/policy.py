@@ -9,6 +9,7 @@ from notecoder.common.json import Json
 from notecoder.ehr.sending.canonical import State, canonical_forms_of
 from notecoder.fhir.references import objects_in
 from notecoder.terminologies.catalog import Catalog
+from notecoder.terminologies.stores.systems import UNII
 from notecoder.terminologies.stores.tags import NEEDS_REVIEW, has_tag
 from notecoder.terminologies.value_sets.expansion import Versions, expand, find_value_set
 
@@ -49,6 +50,9 @@ class Gate:
         canonical = canonical_forms_of(fact)[0]
         if self._is_screening and not canonical.codes:
             return "has no code to check against --hold-back"
+        # No list of RxNorm's codes can rule a substance out.
+        if self._is_screening and any(coding["system"] == UNII for coding in _codings(fact)):
+            return "has no RxNorm code to check against --hold-back"
         # A partial store cannot always tell, and what may be sensitive stays.
         if any(
             part.holds(coding["code"]) is not False

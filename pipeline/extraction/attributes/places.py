@@ -11,6 +11,7 @@ from notecoder.extraction.word_classes import (
     DEGREES,
     LIMB_PARTS,
     LOCAL_SIGNS,
+    PLACE_WORDS,
     SIDES,
     SITE_OF_SYSTEM,
     SITES,
@@ -21,6 +22,16 @@ _LISTS = WordLists(__file__)
 _BESIDE = frozenset(_LISTS.entries("beside"))
 _NO_PLACE_ALONE = frozenset(_LISTS.entries("no place alone"))
 _LONGEST_LABEL = 8
+
+
+def with_site(mention: Mention) -> Mention:
+    """The site that its own words give."""
+    words = mention.sentence.words[mention.first : mention.last]
+    placing = [word for word in words if word.norm in PLACE_WORDS]
+    has_site = any(word.norm in SITES for word in placing)
+    if not (has_site and mention.kind in (Kind.PROBLEM, Kind.PROCEDURE)):
+        return mention
+    return replace(mention, site=" ".join(word.text for word in placing))
 
 
 def located(

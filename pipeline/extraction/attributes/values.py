@@ -29,9 +29,8 @@ _AGAIN = re.compile(
 )
 # Of "up from 1.1 to 2.4", only the last is the present value.
 _FROM = re.compile(r"(?:\s+[a-z]+){0,2}\s+from\s+\d[\d./]*\s?[^\s,;]{0,10}\s+to\b", re.IGNORECASE)
-_A_NUMBER = re.compile(
-    rf"{_LEAD}(?:in the )?\d[\w./-]*+(?!\s*(?:{'|'.join(_LISTS.entries('not a value before'))})\b)",
-    re.IGNORECASE,
+_ANY_WORDS = re.compile(
+    r"(?:[\s:=|)-]|\b(?:is|was|were|are|of)\b){0,40}+((?:[^.;,\n]|[.,](?=\d)){1,80})", re.IGNORECASE
 )
 _NORMAL_RANGE = re.compile(r"\s?\([^()\d]{0,12}[\d.]+ ?[-–] ?[\d.]+[^()]{0,12}\)")
 _SECOND = re.compile(rf"\s*(?:/|over)\s*(?P<number>{NUMBER})(?!/\d)", re.IGNORECASE)
@@ -61,7 +60,7 @@ _BEFORE_A_NAME = re.compile(
     rf"(?:\([^()]{{1,16}}\) )?(?:in |of )?(?:body )?$",
     re.IGNORECASE,
 )
-_NEXT_IN_A_LIST = re.compile(rf",? ?(?:and )?{_VALUE}", re.IGNORECASE)
+_NEXT_IN_A_LIST = re.compile(rf"(?: ?/|,)? ?(?:and )?{_VALUE}", re.IGNORECASE)
 OUTCOMES_BEFORE = word_set(_LISTS.entries("results before a name"))
 _LONGEST_UNIT = 24
 
@@ -97,7 +96,7 @@ def read_list(note: str, start: int, end: int) -> list[Reading]:
     """The values of "were 18 and 1.2 mg/dL". A unit after the last only is that of all."""
     readings: list[Reading] = []
     found = _FIRST.match(note, start, end)
-    while found and (reading := _reading(note, found, end, pair=False)):
+    while found and (reading := _reading(note, found, _before_slash(note, found, end), False)):
         readings.append(replace(reading, doubt=None))
         found = _NEXT_IN_A_LIST.match(note, reading.end, end)
     if not readings or any(each.amounts[0].unit for each in readings[:-1]):
@@ -111,10 +110,17 @@ def read_list(note: str, start: int, end: int) -> list[Reading]:
     ]
 
 
-def unread_number(note: str, start: int, end: int) -> int | None:
-    """Where a number ends that is no single value, such as "110s" or "80-90"."""
-    found = _A_NUMBER.match(note, start, end)
-    return start + len(found[0].rstrip(".")) if found else None
+def _before_slash(note: str, found: re.Match[str], end: int) -> int:
+    """In a list, "45/62" is two values and not a date."""
+    slash = re.compile(r"(?: ?[a-zA-Z]{1,3})? ?(?=/ ?\d)").match(note, found.end(), end)
+    return slash.end() if slash else end
+
+
+def words_of_result(note: str, start: int, end: int) -> tuple[str, int] | None:
+    """What follows a name up to the end of its clause, and where that is."""
+    found = _ANY_WORDS.match(note, start, end)
+    words = re.sub(r"(?i)(?:[\s(|/]|\b(?:and|with|but|an?|the)\b)+$", "", found[1]) if found else ""
+    return (" ".join(words.split()), found.start(1) + len(words)) if found and words else None
 
 
 def read_outcome(note: str, start: int, end: int) -> tuple[str, int] | None:

@@ -3,16 +3,24 @@
 import datetime
 from dataclasses import dataclass, field
 
+from notecoder.extraction.layout.cleaning import cleaned
+from notecoder.extraction.layout.offsets import Edited
 from notecoder.extraction.layout.sentences import Sentence, split_sentences
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Document:
-    text: str = field(repr=False)
+    source: Edited = field(repr=False)
     sentences: tuple[Sentence, ...] = field(repr=False)
     #: The day of the visit, from which "three days ago" is counted.
     date: datetime.date | None = None
 
+    @property
+    def text(self) -> str:
+        """With wraps, escapes and odd spaces undone. `source` leads back to the note as given."""
+        return self.source.text
+
 
 def lay_out(text: str, date: datetime.date | None = None) -> Document:
-    return Document(text, tuple(split_sentences(text)), date)
+    source = cleaned(text)
+    return Document(source, tuple(split_sentences(source)), date)

@@ -1,5 +1,6 @@
 """Tells which section a heading opens."""
 
+import re
 from enum import StrEnum
 
 from notecoder.common.wordlists import WordLists
@@ -24,6 +25,9 @@ class Section(StrEnum):
     PROCEDURE = "procedure"
 
 
+BULLET = re.compile(r"(?:[-–•*·#●▪]+\s*|\(?\d{1,2}[.)]\s+)")
+#: What may be a heading: a few words that stand alone, or before a colon or a dash.
+LABEL = re.compile(r"[\s*#_]*+([^\W\d][\w &/,'()-]{0,45}?)[*_]{0,2}(?::|\s+[-–—]\s|[\s*_]*+$)")
 _LISTS = WordLists(__file__)
 _HEADINGS = {
     words_of(name): section
@@ -42,3 +46,7 @@ def section_of(heading: str) -> Section | None:
     if len(words) < 2 or not set(words) <= _BESIDE_A_KEYWORD | _KEYWORDS.keys():
         return None
     return next((section for word, section in _KEYWORDS.items() if word in words), None)
+
+
+def headings_of(section: Section) -> list[str]:
+    return _LISTS.entries(section)

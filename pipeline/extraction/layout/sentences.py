@@ -1,36 +1,31 @@
 """Cuts a note into sentences, each with its words and its section. Letter case plays no part."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction.context import KIN
-from notecoder.extraction.layout.sections import Section, section_of
+from notecoder.extraction.layout.offsets import Edited
+from notecoder.extraction.layout.sections import BULLET, LABEL, Section, section_of
 from notecoder.extraction.phrases import word_set
 from notecoder.terminologies.stores.words import WORD, normalize, words_of
 
 _LISTS = WordLists(__file__)
 _NO_STOP = frozenset(_LISTS.entries("no full stop"))
-_LEAVES_OPEN = word_set(_LISTS.entries("leaves a line open"))
 _LIST_SECTIONS = {Section.ALLERGIES, Section.FAMILY, Section.MEDICATIONS, Section.IMMUNIZATIONS}
 _PLANS = (Section.ASSESSMENT, Section.PLAN)
 _RELATIVES = word_set(KIN)
 
 # A very wide gap ends a line too, which bounds the work of every pattern that skips spaces.
-_LINE = re.compile(r"\S+(?:[^\S\r\n\x0b\x0c\x85\u2028\u2029]{1,80}\S+)*")
-_ONE_LINE_BREAK = re.compile(r"[ \t]*(?:\r\n|\n|\r)[ \t]*")
-_BULLET = re.compile(r"(?:[-–•*·#●▪]+\s*|\(?\d{1,2}[.)]\s+)")
-_LABEL = re.compile(r"[\s*#_]*([^\W\d][\w &/,'()-]{0,45}?)[*_]{0,2}(?::|\s+[-–—]\s|[\s*_]*$)")
+_LINE = re.compile(r"\S+(?:[^\S\n]{1,80}\S+)*")
 _STOP = re.compile(r"(?<![.!?])[.!?]++[\"”’)]*(?=\s|$)|(?<=[^\W\d_]{3})\.(?=[^\W\d_]{2})")
 _JOINED = re.compile(r"\s*|[-‐‑–'’]\s*")
 #: Past this, text with no full stop is cut, so that cost stays in step with length.
 _MAX_WORDS = 400
-#: A line this long that ends mid-sentence was wrapped by an editor.
-_WRAPPED_LENGTH = 58
+_LONGEST_SUBHEADING = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,23 +38,26 @@ class Word:
     gap: str
 
 
-class Definition(NamedTuple):
-    long_form: str
-    #: The kind of mention that it is. None if it is no clinical thing.
-    kind: str | None
-
-
 @dataclass(frozen=True, eq=False)
 class Sentence:
-    note: str = field(repr=False)
+    source: Edited = field(repr=False)
     start: int
     end: int
     words: list[Word] = field(repr=False)
     section: Section
     #: For an item of a list, the line that opened the list, such as "Denies:".
     intro: "Sentence | None" = None
-    #: The abbreviations that its note defines.
-    definitions: Mapping[str, Definition] = field(default_factory=dict, repr=False)
+    #: The heading and the subheading that it stands under, as written.
+    headings: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def note(self) -> str:
+        """The cleaned text, which every offset here counts in."""
+        return self.source.text
+
+    @property
+    def original_span(self) -> tuple[int, int]:
+        return self.source.original(self.start, self.end)
 
     @cached_property
     def norms(self) -> list[str]:
@@ -115,12 +113,6 @@ class Sentence:
         """The place of the first word that starts at this offset or later."""
         return bisect_left(self.words, offset, key=lambda word: word.start)
 
-    def starts_unclear_line(self, place: int) -> bool:
-        """Whether this word opens a line that may as well be a new item as the rest of the last."""
-        gap = self.words[place].gap
-        broken = place > 0 and gap.isspace() and ("\n" in gap or "\r" in gap)
-        return broken and self.norm(place - 1) not in _LEAVES_OPEN
-
 
 @dataclass
 class _Outline:
@@ -132,6 +124,8 @@ class _Outline:
     intro: Sentence | None = None
     #: Whether the items under the intro have bullets. None before the first.
     bulleted: bool | None = None
+    heading: str = ""
+    subheading: str = ""
 
     def start_line(self, bullet: bool, after_gap: bool) -> None:
         if not bullet:
@@ -149,6 +143,7 @@ class _Outline:
         short = len(label[1]) <= 3 and not (colon or (alone and label[1].casefold() != "all"))
         if section and not short and not (bullet and alone and self.section in _PLANS):
             self.inline = self.intro = None
+            self.heading, self.subheading = label[1], ""
             if alone or section not in _LIST_SECTIONS | {Section.RESULTS}:
                 self.section = section
             else:
@@ -161,54 +156,53 @@ class _Outline:
         return False
 
 
-def split_sentences(note: str) -> Iterator[Sentence]:
-    outline = _Outline()
-    reached = 0
-    for line_start, line_end in _unwrapped_lines(note):
-        bullet = _BULLET.match(note, line_start, line_end)
-        outline.start_line(bool(bullet), not _ONE_LINE_BREAK.fullmatch(note, reached, line_start))
+def split_sentences(source: Edited) -> Iterator[Sentence]:
+    note, outline, reached = source.text, _Outline(), 0
+    for line in _LINE.finditer(note):
+        line_start, line_end = line.span()
+        bullet = BULLET.match(note, line_start, line_end)
+        outline.start_line(bool(bullet), note.count("\n", reached, line_start) != 1)
         reached = line_end
         for start, end in _sentence_spans(note, bullet.end() if bullet else line_start, line_end):
-            if label := _LABEL.match(note, start, end):
+            if label := LABEL.match(note, start, end):
                 alone = not WORD.search(note, label.end(), line_end)
                 start = label.end() if outline.read_label(label, alone, bool(bullet)) else start
-            for sentence in _sentences(
-                note, start, end, outline.inline or outline.section, outline.intro
-            ):
+            for sentence in _sentences(source, start, end, outline):
                 yield sentence
                 if not bullet and end == line_end and note[end - 1] == ":":
                     outline.intro, outline.bulleted = sentence, None
+                if start == line_start and end == line_end and _is_subheading(sentence):
+                    outline.subheading = line[0]
 
 
 def sentence_of(phrase: str) -> Sentence | None:
     """For words that stand in no note, and so are never a heading. None if there are none."""
-    return next(_sentences(phrase, 0, len(phrase), Section.UNLABELLED, None), None)
+    return next(_sentences(Edited.of(phrase), 0, len(phrase), _Outline()), None)
 
 
-def _unwrapped_lines(note: str) -> Iterator[tuple[int, int]]:
-    start = end = last_start = 0
-    for line in _LINE.finditer(note):
-        if not end or not _wraps(note[last_start:end], note[end : line.start()], line[0]):
-            if end:
-                yield start, end
-            start = line.start()
-        last_start, end = line.span()
-    if end:
-        yield start, end
+def sentence_at(sentences: Sequence[Sentence], start: int, end: int) -> Sentence | None:
+    """The sentence of a span. Where the span crosses a line end or a stop, they are joined."""
+    first = bisect_right(sentences, start, key=lambda sentence: sentence.end)
+    touched = sentences[first : bisect_left(sentences, end, key=lambda sentence: sentence.start)]
+    if len(touched) == 1 and touched[0].start <= start:
+        return touched[0]
+    if not sentences:
+        return None
+    # A heading's words are in no sentence.
+    lead = sentences[min(first, len(sentences) - 1)]
+    start, end = min(start, lead.start), max(end, touched[-1].end if touched else end)
+    outline = _Outline(lead.section, intro=lead.intro)
+    return next(_sentences(lead.source, start, end, outline), None)
 
 
-def _wraps(before: str, line_break: str, line: str) -> bool:
-    label = _LABEL.match(line)
-    if not _ONE_LINE_BREAK.fullmatch(line_break) or _BULLET.match(line) or before[-1] in ".:!?":
-        return False
-    if label and (label[0].endswith(":") or section_of(label[1])):
-        return False
-    last_word = words_of(before[-20:])[-1:]
-    is_answer = ":" in before[-8:]
-    if before[-1] == "," or (last_word and last_word[0] in _LEAVES_OPEN and not is_answer):
-        return True
-    # Lines of a list can be long too, but then the next one starts with a capital.
-    return len(before) >= _WRAPPED_LENGTH and (line.isupper() or not line[0].isupper())
+def _is_subheading(line: Sentence) -> bool:
+    """A short line that ends in a colon, or that a list follows."""
+    following = line.note[line.end : line.end + 8].lstrip(" ").removeprefix("\n")
+    opens_list = following[:1] in (" ", "\t") or BULLET.match(following)
+    is_item = line.note[line.start - 1 : line.start] in (" ", "\t")
+    ending = line.note[line.end - 1]
+    is_heading = ending == ":" or bool(opens_list and ending != "." and not is_item)
+    return is_heading and len(line.words) <= _LONGEST_SUBHEADING
 
 
 def _sentence_spans(note: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -226,16 +220,16 @@ def _sentence_spans(note: str, start: int, end: int) -> Iterator[tuple[int, int]
         yield start, end
 
 
-def _sentences(
-    note: str, start: int, end: int, section: Section, intro: Sentence | None
-) -> Iterator[Sentence]:
+def _sentences(source: Edited, start: int, end: int, outline: _Outline) -> Iterator[Sentence]:
+    note, section, intro = source.text, outline.inline or outline.section, outline.intro
+    headings = tuple(filter(None, (outline.heading, outline.subheading)))
     words: list[Word] = []
     for found in WORD.finditer(note, start, end):
         if len(words) == _MAX_WORDS:
-            intro = Sentence(note, start, words[-1].end, words, section, intro)
+            intro = Sentence(source, start, words[-1].end, words, section, intro, headings)
             yield intro
             start, words = intro.end, []
         gap = note[words[-1].end if words else start : found.start()]
         words.append(Word(found[0], normalize(found[0]), found.start(), found.end(), gap))
     if words:
-        yield Sentence(note, start, end, words, section, intro)
+        yield Sentence(source, start, end, words, section, intro, headings)

@@ -8,11 +8,14 @@ from notecoder.extraction.lexicon import DRUG_NAME_TYPES, DRUG_PRODUCT_TYPES, Le
 from notecoder.extraction.linking.candidates import Candidate, Candidates
 from notecoder.extraction.linking.labs import link_test
 from notecoder.extraction.linking.phrases import SITE_WORDS, link_phrase
+from notecoder.extraction.linking.wordings import Links, links
 from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.reasons import Doubt
 from notecoder.extraction.word_classes import PROBLEM_HEADS, PROCEDURE_HEADS
-from notecoder.terminologies.stores.words import norm_tokens
+from notecoder.terminologies.stores.words import norm_tokens, words_of
 from notecoder.terminologies.value_sets.value_set import ValueSet
+
+_SUBSTANCE = ("substance",)
 
 
 def candidates_for(
@@ -26,23 +29,32 @@ def candidates_for(
     def allowed(whole: ValueSet) -> ValueSet:
         return within(bound.get(mention.kind, whole))
 
-    readings, head = mention.readings, mention.head
+    def linked(table: str) -> Links:
+        """A site's own term outweighs ours."""
+        words = words_of(mention.name)
+        is_the_sites = any(lexicon.site_terms.starting(words[at:]) for at in range(len(words)))
+        return {} if is_the_sites else links(table)
+
+    readings = mention.readings
     match mention.kind:
         case Kind.PROBLEM | Kind.SMOKING:
             denied = mention.context.certainty is Certainty.NEGATED
             return link_phrase(
-                readings, head, allowed(lexicon.problems), denied, mention.nearby_site
+                readings, allowed(lexicon.problems), denied, mention.nearby_site, linked("problems")
             )
         case Kind.PROCEDURE:
-            return link_phrase(readings, head, allowed(lexicon.procedures))
+            return link_phrase(readings, allowed(lexicon.procedures), links=linked("procedures"))
+        case Kind.RESUSCITATION:
+            return _exactly(readings, allowed(lexicon.observables), ("observable entity",))
         case Kind.VITAL_SIGN | Kind.TEST:
-            return link_test(mention, allowed(lexicon.tests))
+            return link_test(mention, allowed(lexicon.tests), linked("tests"))
         case Kind.DRUG:
-            return _product(mention, allowed(lexicon.drugs)) or _drug(
-                mention, allowed(lexicon.drugs)
-            )
+            drugs = allowed(lexicon.drugs)
+            # A user's value set is of RxNorm, and no substance is a member of it.
+            substances = None if Kind.DRUG in bound else within(lexicon.substances)
+            return _product(mention, drugs) or _drug(mention, drugs, lexicon, substances)
         case Kind.ALLERGY:
-            return _allergen(mention, allowed(lexicon.allergens), allowed(lexicon.drugs))
+            return _allergen(mention, allowed(lexicon.allergens), allowed(lexicon.drugs), lexicon)
         case Kind.VACCINE:
             # CVX codes name products. A near one would claim a formulation that the note doesn't.
             return _exactly(readings, allowed(lexicon.vaccines), ("vaccine",))
@@ -86,15 +98,28 @@ def _exactly(names: tuple[str, ...], value_set: ValueSet, kinds: tuple[str, ...]
     return Candidates(value_set)
 
 
-def _drug(mention: Mention, drugs: ValueSet) -> Candidates:
+def _drug(
+    mention: Mention, drugs: ValueSet, lexicon: Lexicon, substances: ValueSet | None = None
+) -> Candidates:
     """Drugs are linked by their exact name or not at all: look-alike names are other drugs."""
     found = _exactly(mention.readings[:1], drugs, DRUG_NAME_TYPES)
-    generic = _exactly(mention.readings[1:], drugs, DRUG_NAME_TYPES)
-    if found.ranked or not generic.ranked:
+    if found.ranked:
         return found
-    # The open list of names gives some combination products one ingredient only.
-    doubt = Doubt.LISTED_INGREDIENT
-    return replace(generic, ranked=(replace(generic.ranked[0], doubt=doubt),))
+    written, generic = (
+        _exactly((name,), lexicon.substances, _SUBSTANCE).ranked
+        for name in (mention.readings[0], mention.readings[-1])
+    )
+    ingredient = (*mention.readings[1:], *(each.match.concept.terms[0] for each in written))
+    found = _exactly(ingredient, drugs, DRUG_NAME_TYPES)
+    if not found.ranked and substances:
+        substance = _exactly(mention.readings, substances, _SUBSTANCE)
+        found = substance if substance.ranked else found
+    # The open list gives some combinations one ingredient only, so the FDA's must bear it out.
+    is_a_salt = norm_tokens(mention.readings[-1]) < norm_tokens(mention.readings[0])
+    are_one = len({each.match.row for each in (*written, *generic)}) == 1
+    if (written and (is_a_salt or are_one)) or not found.ranked:
+        return found
+    return replace(found, ranked=(replace(found.ranked[0], doubt=Doubt.LISTED_INGREDIENT),))
 
 
 def _product(mention: Mention, drugs: ValueSet) -> Candidates | None:
@@ -111,7 +136,9 @@ def _product(mention: Mention, drugs: ValueSet) -> Candidates | None:
     return found if found.ranked else None
 
 
-def _allergen(mention: Mention, allergens: ValueSet, drugs: ValueSet) -> Candidates:
+def _allergen(
+    mention: Mention, allergens: ValueSet, drugs: ValueSet, lexicon: Lexicon
+) -> Candidates:
     names = mention.readings
     options = (
         _exactly(names, allergens, ("situation", "substance")),
@@ -122,6 +149,6 @@ def _allergen(mention: Mention, allergens: ValueSet, drugs: ValueSet) -> Candida
             ("medicinal product", "product"),
         ),
         # US Core takes RxNorm too, and a code serves an allergy check better than text does.
-        _drug(mention, drugs),
+        _drug(mention, drugs, lexicon),
     )
     return next((option for option in options if option.ranked), options[0])

@@ -7,6 +7,7 @@ from functools import cache, partial
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction.linking.candidates import Candidate, Candidates
 from notecoder.extraction.linking.lab_names import lab_name
+from notecoder.extraction.linking.wordings import Links
 from notecoder.extraction.mention import Amount, Kind, Mention
 from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.stores.concepts import Concept
@@ -23,7 +24,7 @@ _QUALITATIVE = tuple(_LISTS.entries("qualitative"))
 _SAME_MEASURE = {"catalytic activity": "arbitrary"}
 
 
-def link_test(mention: Mention, tests: ValueSet) -> Candidates:
+def link_test(mention: Mention, tests: ValueSet, links: Links) -> Candidates:
     """A model has no more to go on here than these rules have, so it is not asked."""
     amount = mention.values[0] if mention.values else None
     name, specimen = lab_name(mention.readings[0]) if mention.kind is Kind.TEST else ("", None)
@@ -39,6 +40,7 @@ def link_test(mention: Mention, tests: ValueSet) -> Candidates:
         for share in shares
     )
     matches, mention = next((each for each in exact if each[0]), ([], readings[1][1]))
+    matches = matches or _linked(mention, tests, links)
     doubt: Doubt | None = None
     if not matches:
         plain = lab_name(re.sub(r"\([^()]*\)", " ", readings[0][0])).words if name else ""
@@ -59,6 +61,15 @@ def link_test(mention: Mention, tests: ValueSet) -> Candidates:
         doubt = Doubt.UNKNOWN_UNIT if has_units else doubt
     chosen = Candidate(best, 0.0, doubt)
     return Candidates(tests, (chosen,), True, tuple(others[:_MOST_SHOWN]))
+
+
+def _linked(mention: Mention, tests: ValueSet, links: Links) -> list[Match]:
+    link = links.get(norm_tokens(mention.readings[0]))
+    if not (match := link and link.match_in(tests)):
+        return []
+    unit = mention.values[0] if mention.values and mention.values[0].ucum else None
+    is_of_specimen = not mention.specimen or _specimen_fit(match.concept, mention) is not None
+    return [match] if is_of_specimen and (not unit or _unit_fits(match.concept, unit)) else []
 
 
 def _near(tests: ValueSet, name: str) -> list[Match]:

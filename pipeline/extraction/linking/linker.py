@@ -31,7 +31,8 @@ class Linked:
     masked: float | None = None
     alternatives: tuple[Alternative, ...] = ()
     other_mentions: tuple[Mention, ...] = ()
-    #: These two are known once all of a note's facts are.
+    #: These are known once all of a note's facts are. The first leaves the code out of account.
+    reading_confidence: float = 0.0
     confidence: float = 0.0
     icd10cm: dict[str, str] | None = None
 

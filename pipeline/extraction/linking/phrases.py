@@ -6,20 +6,20 @@ A concept is a candidate only if it says nothing that the mention does not.
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, takewhile
+from typing import NamedTuple
 
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction.linking.candidates import Candidate, Candidates
 from notecoder.extraction.linking.rewordings import rewordings
+from notecoder.extraction.linking.wordings import NONE, SAME, Links
 from notecoder.extraction.reasons import Doubt
 from notecoder.extraction.word_classes import (
     DEGREES,
     POSITIONS,
-    PROBLEM_HEADS,
     SIDES,
     SITES,
     VAGUE_HEADS,
 )
-from notecoder.terminologies.stores.shipped import everyday_words
 from notecoder.terminologies.stores.words import NormTokens, norm_tokens, norm_tokens_of, words_of
 from notecoder.terminologies.value_sets.value_set import Match, ValueSet
 
@@ -51,30 +51,34 @@ _MOST_CANDIDATES = 4
 _MISSING_WORD, _SYNONYM, _LOOSE, _REWORDED, _PLACED = -1.0, -0.5, -0.25, -0.2, 1.0
 
 
+class _Terms(NamedTuple):
+    value_set: ValueSet
+    links: Links
+
+
 def link_phrase(
     readings: tuple[str, ...],
-    head: NormTokens,
     value_set: ValueSet,
     denied: bool = False,
     nearby: str | None = None,
+    links: Links | None = None,
 ) -> Candidates:
     """For a `denied` mention a broader concept would be false: no knee pain is not no pain.
 
     `nearby` is a site that the mention's surroundings give.
     """
     candidates: dict[int, Candidate] = {}
+    terms = _Terms(value_set, links or {})
     for reading in readings:
         words = norm_tokens(reading)
-        for candidate in sorted(
-            _found(reading, head, value_set, nearby), key=lambda each: -each.prior
-        ):
+        for candidate in sorted(_found(reading, terms, nearby), key=lambda each: -each.prior):
             if denied and candidate.lost:
                 continue
             if denied and (words - norm_tokens(candidate.match.term)) & _HOW_MUCH:
                 candidate = replace(candidate, doubt=Doubt.DENIES_MORE)
             candidates.setdefault(candidate.match.row, candidate)
     best = sorted(candidates.values(), key=lambda each: (-each.prior, -each.match.concept.rank))
-    settled = len(readings) == 1 and bool(best) and _is_unmistakable(readings[0], best)
+    settled = len(readings) == 1 and bool(best) and _is_unmistakable(best)
     kept = best[: 1 if settled else _MOST_CANDIDATES]
     others = [each.match for each in best[len(kept) :]]
     if not settled or best[0].lost:
@@ -84,26 +88,22 @@ def link_phrase(
     return Candidates(value_set, tuple(kept), settled, tuple(others))
 
 
-def _found(
-    reading: str, head: NormTokens, value_set: ValueSet, nearby: str | None
-) -> list[Candidate]:
+def _found(reading: str, terms: _Terms, nearby: str | None) -> list[Candidate]:
     words = norm_tokens(reading)
-    needed = head & words or words - INCIDENTAL
-    found = list(_in_any_wording(words, needed, value_set))
+    needed = words - INCIDENTAL
+    found = list(_in_any_wording(words, needed, terms))
     if nearby and (site := norm_tokens(nearby)):
-        placed = _in_any_wording(words | site, needed | site, value_set)
+        placed = _in_any_wording(words | site, needed | site, terms)
         found += [replace(each, prior=each.prior + _PLACED) for each in placed if not each.lost]
-    if not found and (respelt := value_set.respelt(words)) != words:
+    if not found and (respelt := terms.value_set.respelt(words)) != words:
         doubt = Doubt.RESPELT
-        corrected = _supported(respelt, respelt - INCIDENTAL, value_set)
+        corrected = _supported(respelt, respelt - INCIDENTAL, terms)
         found = [replace(each, prior=each.prior + _LOOSE, doubt=doubt) for each in corrected]
-    return found or list(_in_any_wording(words, _last_noun(reading), value_set))
+    return found or list(_in_any_wording(words, _last_noun(reading), terms))
 
 
-def _in_any_wording(
-    words: NormTokens, needed: NormTokens, value_set: ValueSet
-) -> Iterator[Candidate]:
-    own = list(_supported(words, needed, value_set))
+def _in_any_wording(words: NormTokens, needed: NormTokens, terms: _Terms) -> Iterator[Candidate]:
+    own = list(_supported(words, needed, terms))
     yield from own
     essential = words - SIDE_WORDS - _HOW_MUCH
     if len(words) > _MOST_WORDS or any(
@@ -113,14 +113,14 @@ def _in_any_wording(
     for rewording in rewordings(words):
         # A rewording counts only where the concept uses the new words.
         new = rewording.of(frozenset(rewording.swaps)) - {"anterior", "posterior"}
-        for each in _supported(rewording.of(words), rewording.of(needed) | new, value_set):
+        for each in _supported(rewording.of(words), rewording.of(needed) | new, terms):
             prior = each.prior + _REWORDED + _MISSING_WORD * len(rewording.lost) / 2
             lost = each.lost | rewording.lost
             doubt = each.doubt or (None if lost <= SITE_WORDS else Doubt.SAYS_LESS)
             yield Candidate(each.match, prior, doubt, lost)
 
 
-def _supported(words: NormTokens, needed: NormTokens, value_set: ValueSet) -> Iterator[Candidate]:
+def _supported(words: NormTokens, needed: NormTokens, terms: _Terms) -> Iterator[Candidate]:
     """The most specific concepts that say nothing but what the words say."""
     optional = sorted(words - needed, key=lambda word: (word in INCIDENTAL, word))[:_MOST_WORDS]
     covered: list[NormTokens] = []
@@ -133,26 +133,32 @@ def _supported(words: NormTokens, needed: NormTokens, value_set: ValueSet) -> It
                 or any(said < larger for larger in covered)
             ):
                 continue
-            for match in _saying(said, value_set):
+            for candidate in _saying(said, words - said, terms):
                 covered.append(said)
                 # Without its "non", a name means the opposite.
                 if "non" not in words - said:
-                    yield _candidate(match, words - said)
+                    yield candidate
 
 
-def _saying(said: NormTokens, value_set: ValueSet) -> list[Match]:
-    """Concepts by their own name, then by their own name less an implied word, then by synonym."""
+def _saying(said: NormTokens, unsaid: NormTokens, terms: _Terms) -> list[Candidate]:
+    """By a concept's own name, a linked wording, a name less an implied word, or a synonym."""
+    named = terms.value_set.with_tokens(said)
+    link = None if any(m.term in m.concept.own_terms for m in named) else terms.links.get(said)
+    if link and link.relation == NONE:
+        return []
+    if link and (match := link.match_in(terms.value_set)):
+        candidate = _candidate(match, unsaid)
+        if link.relation == SAME:
+            return [candidate]
+        lost = said - norm_tokens(match.term) - INCIDENTAL or said
+        return [replace(candidate, lost=candidate.lost | lost)]
     implied = [extra for word in sorted(said) for extra in _IMPLIED.get(word, ())]
     for name in (said, *(said | {word} for word in (*implied, *_ALWAYS_IMPLIED))):
-        if own := [
-            m for m in value_set.with_tokens(name) if norm_tokens(m.concept.terms[0]) == name
-        ]:
-            return own
-    return [
-        match
-        for match in value_set.with_tokens(said)
-        if not norm_tokens(match.concept.terms[0]) <= VAGUE_HEADS
-    ]
+        matches = terms.value_set.with_tokens(name)
+        if own := [m for m in matches if norm_tokens(m.concept.terms[0]) == name]:
+            return [_candidate(match, unsaid) for match in own]
+    specific = (m for m in named if not norm_tokens(m.concept.terms[0]) <= VAGUE_HEADS)
+    return [_candidate(match, unsaid) for match in specific]
 
 
 def _candidate(match: Match, unsaid: NormTokens) -> Candidate:
@@ -177,11 +183,7 @@ def _last_noun(reading: str) -> NormTokens:
     return norm_tokens_of([word for word in words if len(word) > 2][-1:])
 
 
-def _is_unmistakable(reading: str, best: list[Candidate]) -> bool:
-    words = words_of(reading)
-    short = len(words) == 1 and len(words[0]) <= 4 and words[0] not in PROBLEM_HEADS
-    if short and words[0] in everyday_words():
-        return False
+def _is_unmistakable(best: list[Candidate]) -> bool:
     alone = len(best) == 1 or (best[0].prior, best[0].match.concept.rank) > (
         best[1].prior,
         best[1].match.concept.rank,

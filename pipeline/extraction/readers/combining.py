@@ -61,5 +61,5 @@ def _both(lead: Mention, other: Mention) -> Mention:
         joined = joined.doubted(Doubt.OTHER_DETAIL)
     if (decide(lead), lead.context.person) == (decide(other), other.context.person):
         return joined
-    joined = replace(joined, context=lead.context, no_fact=lead.no_fact)
+    joined = replace(joined, context=lead.context)
     return (joined if decide(joined) == decide(lead) else lead).doubted(Doubt.READERS_DISAGREE)

@@ -4,13 +4,14 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from notecoder.extraction.attributes.measurements import result_at
+from notecoder.extraction.attributes.drugs import with_dosage
+from notecoder.extraction.attributes.measurements import named
+from notecoder.extraction.attributes.results import result_of
 from notecoder.extraction.context import Action, Certainty, Context, Time
 from notecoder.extraction.deciding import FORMS
+from notecoder.extraction.drug_names import drug_readings
 from notecoder.extraction.layout.sentences import Sentence
-from notecoder.extraction.lexicon import Lexicon
 from notecoder.extraction.mention import Kind, Mention
-from notecoder.extraction.readers.rules.drugs import drug_at
 from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.value_sets.value_set import ValueSet
 
@@ -43,7 +44,7 @@ class Listed:
     term: tuple[ValueSet, int] | None
 
 
-def mention_of(item: Listed, sentences: Sequence[Sentence], lexicon: Lexicon) -> Mention:
+def mention_of(item: Listed, sentences: Sequence[Sentence]) -> Mention:
     at = bisect_right(sentences, item.name[0], key=lambda sentence: sentence.end)
     sentence = sentences[min(at, len(sentences) - 1)]
     words = sentence.words
@@ -51,19 +52,22 @@ def mention_of(item: Listed, sentences: Sequence[Sentence], lexicon: Lexicon) ->
     places = range(first, max(sentence.place_after(item.name[1]), first + 1))
     is_of_family = item.resource_type == "FamilyMemberHistory"
     context = Context(person=item.status) if is_of_family else _CONTEXTS.get(item.status, Context())
-    mention = replace(_bare(item, sentence, places, lexicon), context=context, concept=item.term)
+    mention = replace(_bare(item, sentence, places), context=context, concept=item.term)
     return mention.doubted(None if item.quote else Doubt.NOT_IN_QUOTE)
 
 
-def _bare(item: Listed, sentence: Sentence, places: range, lexicon: Lexicon) -> Mention:
+def _bare(item: Listed, sentence: Sentence, places: range) -> Mention:
     kind = FORMS[item.resource_type].kinds[0]
     detail = item.detail if item.detail and item.detail[1] <= sentence.end else None
-    if kind is Kind.DRUG:
-        return drug_at(sentence, places, lexicon)
-    if kind is Kind.TEST:
-        return result_at(sentence, places, detail, lexicon)
     name = " ".join(sentence.text(places.start, places.stop).split())
     mention = Mention(kind, sentence, places.start, places.stop, (name,))
+    if kind is Kind.DRUG:
+        return with_dosage(replace(mention, readings=drug_readings(name, None)))
+    if kind is Kind.TEST:
+        mention = named(mention)
+        read = result_of(mention, mention.span[0], detail[1])[0] if detail else mention
+        if read.values or read.kind is Kind.VITAL_SIGN:
+            return read
     if detail is None:
         return mention
     outcome = " ".join(sentence.note[slice(*detail)].split())

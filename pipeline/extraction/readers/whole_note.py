@@ -58,7 +58,6 @@ class WholeNoteReader:
         bound: Mapping[Kind, ValueSet],
     ) -> None:
         self._writer, self._forms, self._decoding = writer, forms, decoding
-        self._lexicon = lexicon
         self._value_sets: dict[str, ValueSet] = {
             name: bound.get(form.kinds[0]) or getattr(lexicon, _TERMS[name])
             for name, form in FORMS.items()
@@ -86,7 +85,7 @@ class WholeNoteReader:
             placed = list(self._placed(items, own, start))
             warnings += [_TRUNCATED] * answer.truncated + [_MISQUOTED] * (len(placed) < len(items))
             listed += placed
-        mentions = (mention_of(each, sentences, self._lexicon) for each in listed)
+        mentions = (mention_of(each, sentences) for each in listed)
         return Reading(tuple(mentions), tuple(warnings))
 
     def _task(self, text: str, quotes: _Quotes) -> Task:

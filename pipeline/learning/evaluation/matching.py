@@ -12,10 +12,12 @@ from notecoder.learning.evaluation.claims import (
     UNCERTAIN,
     Claim,
     Code,
+    Span,
 )
 
 #: Whether one code is the other's parent or child.
 Related = Callable[[Code, Code], bool]
+SameSpan = Callable[[Span, Span], bool]
 TOP = 5
 
 
@@ -42,7 +44,19 @@ class Pair:
         return self.concept_right and self.context_right
 
 
-def pairs_of(gold: Sequence[Claim], found: Sequence[Claim]) -> list[Pair]:
+def overlaps(gold: Span, found: Span) -> bool:
+    return gold[0] < found[1] and found[0] < gold[1]
+
+
+def is_same_span(gold: Span, found: Span) -> bool:
+    """It covers at least half of the labelled span, and is at most twice as long."""
+    length, shared = gold[1] - gold[0], min(gold[1], found[1]) - max(gold[0], found[0])
+    return 2 * shared >= length and found[1] - found[0] <= 2 * length
+
+
+def pairs_of(
+    gold: Sequence[Claim], found: Sequence[Claim], same: SameSpan = overlaps
+) -> list[Pair]:
     options = [
         (
             pair.right,
@@ -55,7 +69,9 @@ def pairs_of(gold: Sequence[Claim], found: Sequence[Claim]) -> list[Pair]:
         )
         for g, wanted in enumerate(gold)
         for f, given in enumerate(found)
-        if wanted.kind == given.kind and _is_about(wanted, given) and (pair := Pair(wanted, given))
+        if wanted.kind == given.kind
+        and _is_about(wanted, given, same)
+        and (pair := Pair(wanted, given))
     ]
     gold_left, found_left, pairs = dict(enumerate(gold)), dict(enumerate(found)), []
     for *_, g, f in sorted(options, reverse=True):
@@ -65,10 +81,10 @@ def pairs_of(gold: Sequence[Claim], found: Sequence[Claim]) -> list[Pair]:
     return [*pairs, *missed, *(Pair(None, claim) for claim in found_left.values())]
 
 
-def _is_about(gold: Claim, found: Claim) -> bool:
+def _is_about(gold: Claim, found: Claim, same: SameSpan) -> bool:
     if not gold.spans:
         return bool(set(gold.codes or ()) & set(found.codes or ()))
-    return any(a < d and c < b for a, b in gold.spans for c, d in found.spans)
+    return any(same(one, other) for one in gold.spans for other in found.spans)
 
 
 def _same_details(gold: Claim, found: Claim) -> int:

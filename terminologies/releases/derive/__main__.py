@@ -22,6 +22,7 @@ from notecoder.terminologies.releases.derive.loinc import derive_loinc
 from notecoder.terminologies.releases.derive.published import derive_icd10cm, derive_ucum
 from notecoder.terminologies.releases.derive.snomed import derive_snomed
 from notecoder.terminologies.releases.derive.sources import Sources, write_records
+from notecoder.terminologies.releases.derive.unii import derive_unii
 from notecoder.terminologies.stores.concepts import Concept, Content
 from notecoder.terminologies.stores.shipped import HL7_TERMINOLOGY, R4, data_file
 
@@ -57,6 +58,7 @@ def main() -> None:
         derive_cvx,
         derive_icd10cm,
         derive_ucum,
+        derive_unii,
     ):
         content = derive(sources)
         write_records(data_file(content.release.name), _records(content))

@@ -236,8 +236,8 @@ def test_a_value_set_holds_facts_and_the_text_back(site, coder, new_home, monkey
     (site.folder / "set.json").write_text(json.dumps(value_set))
     assert run(new_home, "terms", "import", site.folder / "set.json").exit_code == 0
     monkeypatch.setenv("NOTECODER_HOME", str(new_home))
-    site.code(a=f"Has asthma, schizophrenia and {MARKER}.")
-    assert site.send(hold_back=[url], include=["review"]) == {"created": 1, "held back": 2}
+    site.code(a=f"Has asthma, schizophrenia and {MARKER}. Takes acetaminophen.")
+    assert site.send(hold_back=[url], include=["review"]) == {"created": 1, "held back": 3}
     [document] = site.chart("DocumentReference")
     assert site.problems() == [("asthma", "confirmed")]
     assert "data" not in document["content"][0]["attachment"]

@@ -45,7 +45,7 @@ def test_context_gives_the_resource(kind, context, expected):
         (Kind.PROBLEM, {"person": "father", **NEGATED}, NoFact.DENIED_OF_FAMILY),
         (Kind.DRUG, {"person": "father", "action": Action.CONTINUE}, NoFact.OTHER_PERSON),
         (Kind.PROCEDURE, {"action": Action.DECLINE}, NoFact.DECLINED),
-        (Kind.TEST, {"action": Action.DONE}, NoFact.NO_RESULT),
+        (Kind.TEST, {}, NoFact.NO_RESULT),
     ],
 )
 def test_what_states_no_fact_has_a_reason(kind, context, reason):

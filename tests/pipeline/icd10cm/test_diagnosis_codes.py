@@ -16,7 +16,10 @@ from support import resources
         ("Has left knee osteoarthritis.", "Unilateral primary osteoarthritis, left knee"),
         ("History of hypertension.", "Essential (primary) hypertension"),
         ("History of myocardial infarction.", None),
-        ("Has epilepsy, intractable.", None),
+        (
+            "Has epilepsy, intractable.",
+            "Epilepsy, unspecified, intractable, without status epilepticus",
+        ),
         ("Has an old fracture of the right clavicle.", None),
         ("Has breast cancer.", None),
         ("Possible pneumonia.", None),

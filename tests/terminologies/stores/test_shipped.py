@@ -33,6 +33,14 @@ def test_each_starter_drug_has_its_rxnorm_name():
     ] == []
 
 
+def test_no_name_of_one_substance_is_a_combinations_brand():
+    table = rxnorm_names(shared("terminologies/rxnorm/rxnorm-names.tsv.xz"))
+    products = (row["name"].lower() for row in table if row["tty"] == "SBD")
+    brands = {name.rpartition("[")[2].rstrip("]") for name in products if " / " in name}
+    names = {term for each in shipped.read_release("unii").concepts for term in each.terms}
+    assert (len(brands) > 1000, "tylenol" in names, brands & names) == (True, True, set())
+
+
 def test_each_starter_vaccine_is_active():
     published = json.loads(
         lzma.decompress(shared("terminologies/cvx/CodeSystem-cvx.json.xz").read_bytes())

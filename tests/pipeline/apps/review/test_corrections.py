@@ -93,7 +93,7 @@ def test_every_status_of_every_type_gives_a_valid_resource(review, catalog):
 
 def test_a_correction_changes_what_follows_from_it(review):
     review.code(
-        "Has asthma. BP 150/90. Potassium 4.1 mmol/L. Takes aspirin 81 mg daily. Weighs a lot."
+        "Has asthma. BP 150/90. Potassium 4.1 mmol/L. Takes aspirin 81 mg daily. See the chart."
     )
     review.act("correct", "asthma", find="psoriasis")
     [condition] = review.resources("Condition")
@@ -104,7 +104,7 @@ def test_a_correction_changes_what_follows_from_it(review):
     review.act("correct", "BP", value="130/80")
     review.act("correct", "Potassium", value="4.10 mEq/L")
     review.act("correct", "aspirin", value="325 mg twice daily")
-    review.act("add", "Weighs a lot", find="wt", resource_type="Observation", value="140 kg")
+    review.act("add", "See the chart", find="wt", resource_type="Observation", value="140 kg")
     pressure, potassium, weight = review.resources("Observation")
     assert [part["valueQuantity"]["value"] for part in pressure["component"]] == [130, 80]
     assert (str(potassium["valueQuantity"]["value"]), potassium["valueQuantity"]["code"]) == (
@@ -131,7 +131,7 @@ def test_decisions_survive_coding_anew_unless_their_words_change(review):
         "Has gout.",
         "Has a cough.",
         "Cannot exclude anemia.",
-        "The room spins.",
+        "The room is blue.",
         "Has asthma.",
     ]
     review.code("\n".join(lines))
@@ -142,7 +142,7 @@ def test_decisions_survive_coding_anew_unless_their_words_change(review):
     review.act("correct", "gout", find="primary gout")
     review.act("reject", "cough")
     review.act("accept", "anemia")
-    review.act("add", "room spins", find="vertigo", resource_type="Condition")
+    review.act("add", "room is blue", find="vertigo", resource_type="Condition")
     review.act("accept", "asthma")
     decided = review.states()
     for text in ("\n".join(lines), "\r\n".join(["Amended. 😀", *lines])):
@@ -150,7 +150,7 @@ def test_decisions_survive_coding_anew_unless_their_words_change(review):
         assert review.states() == decided
         rows = rows_of(review.out / "codes.csv")
         assert [(text[int(r["start"]) : int(r["end"])], r["needs_review"]) for r in rows] == [
-            (words, "false") for words in ("gout", "anemia", "room spins", "asthma")
+            (words, "false") for words in ("gout", "anemia", "room is blue", "asthma")
         ]
     reviews = review.resources("Provenance")[1:]
     assert [each["activity"]["text"].split()[0] for each in reviews] == [
@@ -161,7 +161,7 @@ def test_decisions_survive_coding_anew_unless_their_words_change(review):
         "Accepted",
     ]
     review.code(
-        "\n".join([*lines[:3], "Never: The room spins.", lines[4], "The asthma has resolved."])
+        "\n".join([*lines[:3], "Never: The room is blue.", lines[4], "The asthma has resolved."])
     )
     assert review.states() == [*decided[:3], ("asthma", "review")]
     assert len(review.view()["outdated"]) == 2

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from notecoder.extraction.attributes.dates import read_when
 from notecoder.extraction.attributes.dosage import read_dosage
+from notecoder.extraction.layout.offsets import Edited
 from notecoder.extraction.layout.sentences import split_sentences
 from notecoder.extraction.mention import Timing
 from notecoder.terminologies.stores.words import WORD
@@ -71,7 +72,7 @@ def test_a_date_is_no_more_exact_than_is_certain(text, date):
 
 @given(st.text(st.sampled_from("xyz12 .,;!?()\r\né😀")))
 def test_sentences_are_in_order_and_hold_every_letter(text):
-    words = [word for sentence in split_sentences(text) for word in sentence.words]
+    words = [word for sentence in split_sentences(Edited.of(text)) for word in sentence.words]
     assert all(text[word.start : word.end] == word.text for word in words)
     assert [word.start for word in words] == sorted({word.start for word in words})
     assert [word.text for word in words if word.text.isalpha()] == [

@@ -70,14 +70,14 @@ def test_where_they_differ_a_person_decides(code):
     assert (asthma.status, asthma.review_reasons) == ("active", (Doubt.ONE_READER,))
 
 
-def test_what_only_the_model_finds_is_for_review_with_numbers_read_by_code(code):
+def test_a_term_that_the_words_do_not_lead_to_is_for_review_with_numbers_read_by_code(code):
     coded = code(
         "Says the room is whirling. Is on zorv 40 mg daily. Her zorbin, we hear, 1.10 mg/dL.",
         item("the room is whirling", "room is whirling", "Condition", "active", "Vertigo"),
         item("on zorv 40 mg daily", "zorv", "MedicationStatement", "active", "aspirin"),
         item("zorbin, we hear, 1.10 mg/dL", "zorbin", "Observation", "final", None, "1.10 mg/dL"),
     )
-    assert all(Doubt.ONE_READER in fact.review_reasons for fact in coded.facts)
+    assert all(fact.needs_review for fact in coded.facts)
     whirling, drug, result = coded.facts
     assert whirling.display.startswith("Vertigo")
     assert (drug.code, drug.alternatives[0].display) == (None, "aspirin")

@@ -1,0 +1,23 @@
+"""A drug's mention with its dosage."""
+
+from dataclasses import replace
+
+from notecoder.extraction.attributes.dosage import read_dosage
+from notecoder.extraction.drug_names import SUFFIXES, has_release_form
+from notecoder.extraction.mention import Mention
+from notecoder.extraction.reasons import Doubt
+
+
+def with_dosage(mention: Mention, earliest: int = 0) -> Mention:
+    """Nothing before the offset `earliest` is taken for its dosage."""
+    sentence, (start, end) = mention.sentence, mention.name_span
+    end += "(" in mention.name and sentence.note[end : end + 1] == ")"
+    bounds = max(earliest, sentence.start), sentence.end
+    dosage, quote = read_dosage(sentence.note, (start, end), bounds)
+    if dosage and has_release_form(mention.name):
+        dosage = replace(dosage, modified_release=True)
+    goes_on = sentence.joined(mention.last) and sentence.norm(mention.last) in SUFFIXES
+    return replace(mention, quote_span=quote, dosage=dosage).doubted(
+        Doubt.DOSAGE_UNREAD if dosage and dosage.unread else None,
+        Doubt.MAYBE_COMBINATION if goes_on or sentence.gap(mention.last) == "#" else None,
+    )

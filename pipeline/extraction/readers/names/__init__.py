@@ -1,0 +1,1 @@
+"""What the words of a mention may mean, spelled out for linking."""

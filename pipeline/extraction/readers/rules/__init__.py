@@ -1,1 +1,0 @@
-"""Reads by word lists and patterns."""

@@ -1,0 +1,108 @@
+"""The tagger as a reader: its spans as mentions, with their names spelled out and their details."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from notecoder.extraction.attributes.details import with_details
+from notecoder.extraction.context import Context, Time
+from notecoder.extraction.cues.assertion import context_of, state_in_row
+from notecoder.extraction.cues.scopes import Scopes
+from notecoder.extraction.layout.document import Document
+from notecoder.extraction.layout.sentences import Sentence, sentence_at
+from notecoder.extraction.lexicon import Lexicon
+from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.readers.names.coordination import completed
+from notecoder.extraction.readers.names.definitions import definitions_in
+from notecoder.extraction.readers.names.spelling_out import Speller, disambiguated
+from notecoder.extraction.readers.reader import Reading
+from notecoder.extraction.readers.tagger.contexts import context_for, cues_agree
+from notecoder.extraction.readers.tagger.labels import Span, Tagged
+from notecoder.extraction.readers.tagger.reactions import with_reactions
+
+if TYPE_CHECKING:
+    from notecoder.extraction.readers.tagger.model import Tagger
+
+_KINDS = {"smoking": Kind.SMOKING, "resuscitation": Kind.RESUSCITATION}
+#: The names in SNOMED CT of what these labels say.
+_SMOKING = {
+    "current": "Smoker",
+    "former": "Ex-smoker",
+    "never": "Never smoked tobacco",
+    "denied": "Non-smoker",
+}
+_CODE_STATUS = "Resuscitation status"
+_Placed = tuple[Sentence, range, Tagged]
+
+
+class TaggerReader:
+    def __init__(self, tagger: "Tagger", lexicon: Lexicon) -> None:
+        self.tagger, self._lexicon = tagger, lexicon
+
+    def read(self, documents: Sequence[Document]) -> list[Reading]:
+        return [Reading(tuple(self._mentions(each))) for each in documents]
+
+    def _mentions(self, document: Document) -> list[Mention]:
+        tagged = self.tagger.tag(document, list(self._site_terms(document)))
+        defined = definitions_in(document.sentences)
+        speller = Speller(self._lexicon, self.tagger.expansions, defined)
+        mentions, reactions = [], set[Mention]()
+        opening_of = cache(lambda intro: Scopes(intro, set()).closing)
+        for sentence, group in groupby(_placed(tagged, document), key=lambda each: each[0]):
+            placed = list(group)
+            names = {place for _, places, _ in placed for place in places}
+            scopes = Scopes(sentence, names, sentence.intro and opening_of(sentence.intro))
+            for _, places, each in placed:
+                cued = context_of(scopes, places.start, places.stop)
+                mentions.append(_mention(sentence, places, each, cued, speller))
+                reactions.update(mentions[-1:] if each.span.context == "reaction" else ())
+        named = disambiguated(completed(with_reactions(mentions, reactions)))
+        return with_details(named, document)
+
+    def _site_terms(self, document: Document) -> Iterator[Span]:
+        for sentence in document.sentences:
+            place = 0
+            while place < len(sentence.words):
+                length, kind = self._lexicon.site_terms.starting(sentence.run(place)) or (1, "")
+                if kind:
+                    words = sentence.words[place : place + length]
+                    yield Span(words[0].start, words[-1].end, kind, "")
+                place += length
+
+
+def tagger_reader(lexicon: Lexicon, folder: str | Path | None = None) -> TaggerReader:
+    """The shipped one, or that of a folder which `notecoder train` wrote."""
+    from notecoder.extraction.readers.tagger.folder import load_tagger, shipped  # imports torch
+
+    return TaggerReader(shipped() if folder is None else load_tagger(Path(folder)), lexicon)
+
+
+def _placed(tagged: Sequence[Tagged], document: Document) -> Iterator[_Placed]:
+    for each in tagged:
+        start, end = each.span.start, each.span.end
+        if sentence := sentence_at(document.sentences, start, end):
+            # The tagger may start inside what is one word here, as after an apostrophe.
+            first = sentence.place_after(start + 1) - 1
+            first += first < 0 or sentence.words[first].end <= start
+            if places := range(first, sentence.place_after(end)):
+                yield sentence, places, each
+
+
+def _mention(
+    sentence: Sentence, places: range, tagged: Tagged, cued: Context, speller: Speller
+) -> Mention:
+    span = tagged.span
+    # A table's own status outweighs its date.
+    if span.context == "past" and state_in_row(sentence, places.start) is Time.CURRENT:
+        span = replace(span, context="present")
+    kind, context = _KINDS.get(span.kind) or Kind(span.kind), context_for(span, cued)
+    scores = replace(tagged.scores, cues_agree=cues_agree(span, context, cued, sentence.section))
+    mention = Mention(kind, sentence, places.start, places.stop, (), context=context, scores=scores)
+    if kind is Kind.RESUSCITATION:
+        return replace(mention, readings=(_CODE_STATUS,), outcome=mention.name)
+    if kind is Kind.SMOKING:
+        return replace(mention, readings=(_SMOKING.get(span.context, mention.name),))
+    return replace(mention, readings=speller.readings(mention.name, kind))

@@ -1,0 +1,29 @@
+"""A network's weights in a file, with 8 bits to each."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+_SCALE = ".scale"
+
+
+def save_weights(weights: dict[str, Tensor], path: Path) -> None:
+    """Each row of a matrix has a scale of its own."""
+    stored = {}
+    for name, weight in weights.items():
+        stored[name] = weight = weight.cpu().contiguous()
+        if weight.dim() == 2 and weight.is_floating_point():
+            stored[name + _SCALE] = scale = weight.abs().amax(1, keepdim=True).clamp(1e-8) / 127
+            stored[name] = (weight / scale).round().to(torch.int8)
+    path.write_bytes(save(stored))
+
+
+def load_weights(path: Path) -> dict[str, Tensor]:
+    stored = load_file(path)
+    return {
+        name: weight * stored.get(name + _SCALE, 1)
+        for name, weight in stored.items()
+        if not name.endswith(_SCALE)
+    }

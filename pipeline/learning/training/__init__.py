@@ -1,0 +1,1 @@
+"""Trains the reader, from marked notes to a folder that `--reader` takes."""

@@ -1,0 +1,92 @@
+"""Labelled facts, such as exported review decisions, as marks.
+
+Facts lack the mentions that state none, and their quotes take in doses and values. A tagger's own
+reading supplies both, and the facts correct it.
+"""
+
+import re
+from dataclasses import replace
+
+from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.readers.tagger.labels import CONTEXTS_OF, NO_FACT, PATIENT, Span
+from notecoder.extraction.readers.tagger.model import Tagger
+from notecoder.learning.evaluation import claims
+from notecoder.learning.evaluation.claims import Claim, LabelledNote
+from notecoder.learning.training.marks import MarkedNote
+
+#: The kinds that each type of resource can come from, the usual one first.
+_KINDS = {
+    **dict.fromkeys(("Condition", "FamilyMemberHistory"), ("problem",)),
+    **dict.fromkeys(("MedicationStatement", "MedicationRequest"), ("drug",)),
+    "AllergyIntolerance": ("allergy",),
+    "Procedure": ("procedure",),
+    "ServiceRequest": ("procedure", "test", "vaccine"),
+    "Immunization": ("vaccine",),
+    "Observation": ("test", "smoking", "resuscitation"),
+}
+#: The marks' contexts that agree with a fact's, the likeliest first.
+_CONTEXTS = {
+    claims.PRESENT: ("present", "taken", "ongoing", "result", "current", "former", "never"),
+    claims.NEGATED: ("denied",),
+    claims.UNCERTAIN: ("possible",),
+    claims.PAST: ("past", "resolved", "stopped", "given", "held", "done"),
+    claims.FAMILY: ("present", "possible"),
+    claims.PLANNED: ("ordered", "advised"),
+}
+_SMOKING = re.compile("smok|tobacco|cigar", re.IGNORECASE)
+_BEFORE_A_VALUE = re.compile(r"\S.*?(?=[\s:=]+[<>]?\d|$)", re.DOTALL)
+
+
+def marked_from_facts(note: LabelledNote, tagger: Tagger) -> MarkedNote:
+    document = lay_out(note.text)
+    read = []
+    for span in (each.span for each in tagger.tag(document)):
+        start, end = document.source.original(span.start, span.end)
+        read.append(replace(span, start=start, end=end))
+    spans = [span for claim in note.claims for span in _spans_of(claim, read, note.text)]
+    spans += filter(_states_no_fact, read)
+    kept: list[Span] = []
+    for span in spans:
+        if not any(_overlap(span, each.start, each.end) for each in kept):
+            kept.append(span)
+    return MarkedNote(note.id, "", note.text, tuple(sorted(kept, key=lambda span: span.start)))
+
+
+def _states_no_fact(span: Span) -> bool:
+    of_family = span.kind == "problem" and span.context != "denied" and span.person != "other"
+    return span.context in (NO_FACT, "reaction") or (span.person != PATIENT and not of_family)
+
+
+def _overlap(span: Span, start: int, end: int) -> bool:
+    return span.start < end and start < span.end
+
+
+def _spans_of(claim: Claim, read: list[Span], text: str) -> list[Span]:
+    spans = [_name_in(claim, *quote, read, text) for quote in claim.spans]
+    # Mentions of one fact may differ in context, so long as one of them gives the fact's.
+    is_right = any(span == _corrected(span, claim) for span in spans)
+    return [
+        span if is_right and span in read and not _states_no_fact(span) else _corrected(span, claim)
+        for span in spans
+    ]
+
+
+def _name_in(claim: Claim, start: int, end: int, read: list[Span], text: str) -> Span:
+    kinds = _KINDS[claim.resource_type]
+    own = next((s for s in read if s.kind in kinds and _overlap(s, start, end)), None)
+    is_of_smoking = "smoking" in kinds and _SMOKING.search(text, start, end)
+    kind = own.kind if own else "smoking" if is_of_smoking else kinds[0]
+    if kind in ("problem", "procedure"):
+        return replace(own, start=start, end=end) if own else Span(start, end, kind, "")
+    name = _BEFORE_A_VALUE.match(text, start, end)
+    return own or Span(start, name.end() if name else end, kind, "")
+
+
+def _corrected(span: Span, claim: Claim) -> Span:
+    own = CONTEXTS_OF[span.kind]
+    fitting = [each for each in _CONTEXTS.get(claim.context, own[:-1]) if each in own] or own[:1]
+    is_a_status = span.kind == "smoking" and span.context in own[:-1]
+    context = span.context if span.context in fitting or is_a_status else fitting[0]
+    relative = "relative" if span.person in (PATIENT, "other") else span.person
+    person = relative if claim.context == claims.FAMILY else PATIENT
+    return replace(span, context=context, person=person)
