@@ -81,7 +81,7 @@ def _step(
 def _has_bfloat16(device: torch.device) -> bool:
     """Without instructions for it, it is many times slower than 32 bits."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

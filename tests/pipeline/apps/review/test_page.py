@@ -15,7 +15,8 @@ from support.review import chromium, page_at, reviewing, select_words
 pytestmark = pytest.mark.slow
 
 HOSTILE = (
-    '👩‍⚕️ <b>Seen</b> <script>window.ran=1</script>\r\n<img src=x onerror="window.ran=1"> 𝄞\r\n'
+    '👩‍⚕️ <b>Seen</b> <script>window.ran=1</script>\r\n'
+    'Signed <img src=x onerror="window.ran=1"> 𝄞\r\n'
     "Has asthma &amp; a cough. 😀\r\nFeels off colour. Takes metformin 500 mg daily."
 )
 
@@ -89,7 +90,7 @@ def test_markup_is_text_and_highlights_are_in_place(browser, coder, home, tmp_pa
             each.get_by_text("<img src=x>").click()
             each.wait_for_selector("mark")
         assert page.locator(".note-text").text_content() == HOSTILE
-        assert page.locator("mark").all_text_contents()[-3:] == [
+        assert page.locator("mark").all_text_contents() == [
             "asthma",
             "cough",
             "metformin 500 mg daily",
@@ -124,7 +125,7 @@ def test_markup_is_text_and_highlights_are_in_place(browser, coder, home, tmp_pa
 def test_a_notebook_shows_the_same_highlights(browser, coder):
     page = browser.new_page()
     page.set_content(coder.code(HOSTILE.replace("\r", ""))._repr_html_())
-    assert page.locator("mark").all_text_contents()[-3:] == [
+    assert page.locator("mark").all_text_contents() == [
         "asthma",
         "cough",
         "metformin 500 mg daily",
