@@ -15,7 +15,7 @@ from support.review import chromium, page_at, reviewing, select_words
 pytestmark = pytest.mark.slow
 
 HOSTILE = (
-    '👩‍⚕️ <b>Seen</b> <script>window.ran=1</script>\r\n'
+    "👩‍⚕️ <b>Seen</b> <script>window.ran=1</script>\r\n"
     'Signed <img src=x onerror="window.ran=1"> 𝄞\r\n'
     "Has asthma &amp; a cough. 😀\r\nFeels off colour. Takes metformin 500 mg daily."
 )
