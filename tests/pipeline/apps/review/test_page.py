@@ -37,7 +37,7 @@ def card(page, text):
 
 
 def test_a_note_is_corrected_by_keyboard_and_sent(browser, coder, home, tmp_path):
-    text = "Has gout. Has a cough. Has psoriasis. Cannot exclude anemia. The room spins round."
+    text = "Has cholecistitis. Has a cough. Has psoriasis. Cannot exclude anemia. The room is blue."
     with sekmet(tmp_path) as server:
         patient, identifier = server.new_patient()
         out = coded(coder, tmp_path, {"id": "visit", "text": text, "patient": identifier})
@@ -53,7 +53,7 @@ def test_a_note_is_corrected_by_keyboard_and_sent(browser, coder, home, tmp_path
             expect(card(page, "Anemia")).to_contain_text("Rejected")
             page.keyboard.type("u")
             expect(card(page, "Anemia")).to_contain_text("To review")
-            select_words(page, "room spins")
+            select_words(page, "room is blue")
             page.keyboard.press("n")
             page.locator("dialog input[role=combobox]").fill("vertigo")
             expect(page.locator("#found [aria-selected=true]")).to_contain_text("Vertigo (finding)")

@@ -142,7 +142,7 @@ def test_real_models_give_valid_bundles(coder, home, random_model_folder, monkey
 
 def test_a_refusal_leaves_one_fact_uncoded_and_a_bad_server_stops_the_job(home):
     with scripted(completion(1, "content_filter")) as (url, _):
-        [fact] = Coder("m", home=home, server=Server("vllm", url)).code("Has gout.").facts
+        [fact] = Coder("m", home=home, server=Server("vllm", url)).code("Has cholecistitis.").facts
     assert fact.code is None
     assert any("refused" in reason for reason in fact.review_reasons)
     with scripted(Reply({}, 404)) as (url, _), pytest.raises(NotecoderError, match="404"):
