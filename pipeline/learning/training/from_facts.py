@@ -12,6 +12,7 @@ from notecoder.extraction.readers.tagger.labels import CONTEXTS_OF, NO_FACT, PAT
 from notecoder.extraction.readers.tagger.model import Tagger
 from notecoder.learning.evaluation import claims
 from notecoder.learning.evaluation.claims import Claim, LabelledNote
+from notecoder.learning.evaluation.matching import overlaps
 from notecoder.learning.training.marks import MarkedNote
 
 #: The kinds that each type of resource can come from, the usual one first.
@@ -47,7 +48,7 @@ def marked_from_facts(note: LabelledNote, tagger: Tagger) -> MarkedNote:
     spans += filter(_states_no_fact, read)
     kept: list[Span] = []
     for span in spans:
-        if not any(_overlap(span, each.start, each.end) for each in kept):
+        if not any(overlaps((span.start, span.end), (each.start, each.end)) for each in kept):
             kept.append(span)
     return MarkedNote(note.id, "", note.text, tuple(sorted(kept, key=lambda span: span.start)))
 
@@ -55,10 +56,6 @@ def marked_from_facts(note: LabelledNote, tagger: Tagger) -> MarkedNote:
 def _states_no_fact(span: Span) -> bool:
     of_family = span.kind == "problem" and span.context != "denied" and span.person != "other"
     return span.context in (NO_FACT, "reaction") or (span.person != PATIENT and not of_family)
-
-
-def _overlap(span: Span, start: int, end: int) -> bool:
-    return span.start < end and start < span.end
 
 
 def _spans_of(claim: Claim, read: list[Span], text: str) -> list[Span]:
@@ -73,7 +70,9 @@ def _spans_of(claim: Claim, read: list[Span], text: str) -> list[Span]:
 
 def _name_in(claim: Claim, start: int, end: int, read: list[Span], text: str) -> Span:
     kinds = _KINDS[claim.resource_type]
-    own = next((s for s in read if s.kind in kinds and _overlap(s, start, end)), None)
+    own = next(
+        (s for s in read if s.kind in kinds and overlaps((s.start, s.end), (start, end))), None
+    )
     is_of_smoking = "smoking" in kinds and _SMOKING.search(text, start, end)
     kind = own.kind if own else "smoking" if is_of_smoking else kinds[0]
     if kind in ("problem", "procedure"):

@@ -9,7 +9,7 @@ from notecoder.terminologies.releases.derive.drugs import derive_drug_names
 from notecoder.terminologies.releases.derive.sources import Sources
 from notecoder.terminologies.stores.concepts import Concept, Content, Release
 from notecoder.terminologies.stores.systems import UNII
-from notecoder.terminologies.stores.words import NormTokens, norm_tokens_of, words_of
+from notecoder.terminologies.stores.words import norm_tokens
 
 _COMBINATIONS = frozenset(WordLists(__file__).entries("combinations"))
 _OFFICIAL, _BRAND = "of", "bn"
@@ -40,7 +40,7 @@ def derive_unii(sources: Sources) -> Content:
     own = {name: code for name, (code, *others) in codes_of.items() if not others}
     for brand, (code, *others) in brands.items():
         ingredient = generic_of.get(brand, "")
-        is_agreed = ingredient in own and _tokens(ingredient) <= _tokens(displays[code])
+        is_agreed = ingredient in own and norm_tokens(ingredient) <= norm_tokens(displays[code])
         if is_agreed and not others:
             own.setdefault(brand, own[ingredient])
     names = defaultdict[str, list[str]](list)
@@ -58,10 +58,6 @@ def derive_unii(sources: Sources) -> Content:
         all_names=False,
     )
     return Content(release, [_concept(code, displays[code], names[code]) for code in sorted(names)])
-
-
-def _tokens(name: str) -> NormTokens:
-    return norm_tokens_of(words_of(name))
 
 
 def _concept(code: str, display: str, names: list[str]) -> Concept:
