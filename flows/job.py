@@ -45,7 +45,8 @@ def _using(api_url: str) -> AbstractContextManager[None]:
 
 def _temporary_server(batch: Batch) -> str:
     isolate_prefect()
-    from notecoder.flows.servers import start_server
+    # Imported before the thread starts: Python 3.11 can fail when two threads parse source at once.
+    from notecoder.flows.temporary_server import start_server
 
     with ThreadPoolExecutor() as background:
         server = background.submit(start_server)

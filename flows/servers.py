@@ -1,8 +1,5 @@
-"""The Prefect server of a command: the user's own, or a temporary one."""
+"""Points Prefect at a command's server."""
 
-import signal
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,33 +9,6 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from notecoder.common.errors import NotecoderError
 from notecoder.sources.walk import shown
-
-#: Ends a process once its own input closes, as it does when we are killed.
-_REAPER = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 15)"
-
-
-def start_server() -> str:
-    """Start Prefect's temporary server on loopback, for as long as this process lasts.
-
-    Call it in a thread of its own: the server inherits that thread's blocked signals.
-    """
-    from prefect.server.api.server import SubprocessASGIServer
-
-    class Server(SubprocessASGIServer):
-        def _run_uvicorn_command(self) -> subprocess.Popen[bytes]:
-            process = super()._run_uvicorn_command()
-            command = [sys.executable, "-I", "-S", "-c", _REAPER, str(process.pid)]
-            self.reaper = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
-            )
-            return process
-
-    if sys.platform != "win32":
-        # Ctrl-C must not stop the server first, or the flow retries for minutes to report its end.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    server = Server()
-    server.start()
-    return server.api_url
 
 
 @contextmanager
