@@ -37,7 +37,7 @@ def merge(linked: Sequence[Linked]) -> tuple[list[Linked], _Aside]:
 
 def _of_one_thing(group: list[Linked]) -> list[Linked]:
     """Where a drug is stopped at one dose, the note may mean its other doses too."""
-    facts = [_merged(alike) for alike in _by_details(group)]
+    facts = [_merged(part) for alike in _by_details(group) for part in _by_brand(alike)]
     final = max(facts, key=finality)
     is_over = final.decision.status in ("stopped", "on-hold")
     return [
@@ -94,7 +94,7 @@ def _words(fact: Linked) -> NormTokens:
 
 def _identity(fact: Linked) -> Hashable:
     mention, words = fact.mention, _words(fact)
-    concept = fact.coding["code"] if fact.coding else words - INCIDENTAL
+    concept = fact.ingredient or (fact.coding["code"] if fact.coding else words - INCIDENTAL)
     sides = words & SIDE_WORDS if mention.kind in _PHRASES else None
     # A broad code may stand for two things, told apart by what it leaves unsaid.
     return fact.decision.resource_type, mention.context.person, concept, fact.lost, sides
@@ -129,6 +129,22 @@ def _by_details(group: list[Linked]) -> list[list[Linked]]:
                     within.setdefault(frozenset(part), alike[details])
         within[details].append(fact)
     return list(alike.values())
+
+
+def _by_brand(group: list[Linked]) -> list[list[Linked]]:
+    """A brand that is stopped and its generic that is taken are two facts."""
+    named: dict[NormTokens, list[Linked]] = defaultdict(list)
+    for fact in group:
+        is_a_brand = fact.mention.kind is Kind.DRUG and not (
+            _words(fact) <= norm_tokens(fact.mention.readings[0])
+        )
+        named[norm_tokens(fact.mention.readings[0] if is_a_brand else "")].append(fact)
+    latest = max(group, key=finality).decision.status
+    by_status: dict[str, list[Linked]] = defaultdict(list)
+    for facts in named.values():
+        status = max(facts, key=finality).decision.status
+        by_status[latest if status == "unknown" else status] += facts
+    return list(by_status.values())
 
 
 def _merged(facts: list[Linked]) -> Linked:

@@ -17,6 +17,8 @@ class Candidate:
     doubt: Doubt | None = None
     #: Words of the mention that matter, and that the concept leaves unsaid.
     lost: frozenset[str] = frozenset()
+    #: For a drug, the words of its generic name, which its brands and products share.
+    ingredient: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,8 @@ class Linked:
     reading_confidence: float = 0.0
     confidence: float = 0.0
     icd10cm: dict[str, str] | None = None
+    #: For a drug with a code, the words of its generic name.
+    ingredient: frozenset[str] = frozenset()
 
     def doubted(self, *doubts: str) -> "Linked":
         return replace(self, doubts=(*self.doubts, *doubts))
@@ -69,7 +71,8 @@ def _wording(question: Question) -> Hashable:
 def _linked(question: Question, chosen: Chosen) -> Linked:
     mention, decision, candidates = question.mention, question.decision, question.candidates
     doubts = [*mention.doubts, decision.doubt, chosen.fault]
-    coding, lost, row = None, frozenset[str](), None
+    coding, row = None, None
+    lost = ingredient = frozenset[str]()
     if chosen.candidate is None:
         doubts.append(Doubt.NO_CODE)
     else:
@@ -78,7 +81,8 @@ def _linked(question: Question, chosen: Chosen) -> Linked:
             raise LookupError(f"{chosen.candidate.match.concept.code} is not in this value set")
         # A repeat has the first one's concept, with its own doubts.
         own = next((e for e in candidates.ranked if e.match.row == row), chosen.candidate)
-        coding, lost = coding_of(own.match.concept, candidates.value_set.store.release), own.lost
+        coding = coding_of(own.match.concept, candidates.value_set.store.release)
+        lost, ingredient = own.lost, own.ingredient
         doubts += [own.doubt, Doubt.CLOSE_CHOICE if chosen.probability < SURE_ENOUGH else None]
     return Linked(
         mention,
@@ -89,6 +93,7 @@ def _linked(question: Question, chosen: Chosen) -> Linked:
         tuple(filter(None, doubts)),
         chosen.masked,
         _alternatives(candidates, row),
+        ingredient=ingredient,
     )
 
 
