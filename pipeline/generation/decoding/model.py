@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,8 +73,17 @@ class LanguageModel:
     def reads_trees(self) -> bool:
         """Whether a tree of tokens gets the answers of plain passes.
 
-        Recurrent models, and those that take positions from the mask, do not.
+        Recurrent models, and those that take positions from the mask, do not. That is said once.
         """
+        if not (agrees := self._tree_agrees()):
+            message = (
+                f"The model {self.name} cannot use Notecoder's cache, so it reads the whole prompt "
+                "again for each token, which is slow. Run it on a server instead (--backend)."
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
+        return agrees
+
+    def _tree_agrees(self) -> bool:
         tokens = self.tokenizer.encode("One small test, of words that any model knows.")
 
         def answer(session: Session) -> Numbers:
@@ -92,7 +102,9 @@ class LanguageModel:
 
 def _best_device() -> tuple[str, torch.dtype]:
     if torch.cuda.is_available():
-        return "cuda", torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float32
+        # Cards such as the T4 and the V100 only emulate it, slowly.
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "cuda", torch.bfloat16 if has_bf16 else torch.float32
     return ("mps" if torch.backends.mps.is_available() else "cpu"), torch.float32
 
 

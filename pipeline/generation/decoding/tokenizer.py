@@ -5,6 +5,7 @@ import json
 import re
 import string
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,9 @@ MAX_VOCABULARIES = 512
 THINK, THOUGHT = "<think>", "</think>"
 #: Stands for a message's text while the chat template is applied.
 _CONTENT = re.compile("\ue000([0-9]+)\ue001")
+#: Templates such as SmolLM3's write today's date, which would change answers from day to day.
+_NOW = re.compile(r"""strftime_now\s*\(\s*(["'])(.*?)\1\s*\)""")
+_FIXED_DAY = datetime(2025, 1, 1)
 _SPACE_MARK = "▁"
 _JSON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " "
 
@@ -84,7 +88,11 @@ class Tokenizer:
         held = [{**each, "content": f"\ue000{n}\ue001"} for n, each in enumerate(messages)]
         try:
             text = self._source.apply_chat_template(
-                held, tokenize=False, add_generation_prompt=True, enable_thinking=thinking
+                held,
+                chat_template=_undated(self._source.get_chat_template()),
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=thinking,
             )
         except Exception as error:  # a template may raise anything
             raise DecodingError(
@@ -128,6 +136,11 @@ class Tokenizer:
     def _spelling(self, text: str) -> list[int] | None:
         tokens = self.guidance.tokenize_str(text)
         return tokens if self.decode(tokens) == text.encode() else None
+
+
+def _undated(template: str) -> str:
+    """transformers lets only plain data into a template, so its clock cannot be replaced."""
+    return _NOW.sub(lambda call: json.dumps(_FIXED_DAY.strftime(call[2])), template)
 
 
 def _for_guidance(definition: str) -> str:
