@@ -1,8 +1,8 @@
 """Checks an answer against its schema, and gives a remote model's slots their values."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import simplejson
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -15,6 +15,8 @@ from notecoder.generation.constraints.fillers import Filler
 from notecoder.generation.constraints.kinds import ConstraintError
 from notecoder.generation.constraints.schemas import DEFS, SLOT
 from notecoder.generation.decoding.compiled import LIMITS
+
+_AtSlot: TypeAlias = Callable[[Filler, Json], Json]
 
 
 class AnswerError(NotecoderError):
@@ -55,7 +57,7 @@ class Reader:
         self._validator = self._class(schema)
 
     def read(self, written: Json) -> Json:
-        written = self._walk(self._schema, written, lambda _, value: value)
+        written = self._walk(self._schema, written, _as_written, recase=True)
         check(self._schema, written, self._class)
         return self._walk(self._schema, written, lambda filler, value: filler.read(value))
 
@@ -72,17 +74,21 @@ class Reader:
     def _fits(self, schema: Json, value: Json) -> bool:
         return bool(self._validator.evolve(schema=schema).is_valid(_plain(value)))
 
-    def _walk(self, schema: Json, value: Json, at_slot: Callable[[Filler, Json], Json]) -> Json:
+    def _walk(self, schema: Json, value: Json, at_slot: _AtSlot, recase: bool = False) -> Json:
         """Also drops nulls that stand for absent keys, as some back ends demand every key."""
         if not isinstance(schema, dict):
             return value
         if SLOT in schema:
             return at_slot(self._fillers[schema[SLOT]], value)
         if "$ref" in schema:
-            return self._walk(self._schema["$defs"][schema["$ref"][len(DEFS) :]], value, at_slot)
+            target = self._schema["$defs"][schema["$ref"][len(DEFS) :]]
+            return self._walk(target, value, at_slot, recase)
+        if recase and isinstance(value, str):
+            value = _as_listed(schema, value)
+        options = schema.get("anyOf") or schema.get("oneOf") or ()
         if isinstance(value, dict) and (known := schema.get("properties")):
-            return {
-                key: self._walk(known.get(key), item, at_slot)
+            value = {
+                key: self._walk(known.get(key), item, at_slot, recase)
                 for key, item in value.items()
                 if item is not None
                 or key in schema.get("required", ())
@@ -90,8 +96,28 @@ class Reader:
             }
         if isinstance(value, list) and {"items", "prefixItems"} & schema.keys():
             own = [*schema.get("prefixItems", ()), *[schema.get("items")] * len(value)]
-            return [self._walk(*each, at_slot) for each in zip(own, value, strict=False)]
-        for option in schema.get("anyOf") or schema.get("oneOf") or ():
-            if self._fits(option, tidy := self._walk(option, value, lambda _, same: same)):
+            return [self._walk(*each, at_slot, recase) for each in zip(own, value, strict=False)]
+        return self._in_union(options, value, at_slot, recase)
+
+    def _in_union(
+        self, options: Sequence[Json], value: Json, at_slot: _AtSlot, recase: bool
+    ) -> Json:
+        for option in options:
+            if self._fits(option, tidy := self._walk(option, value, _as_written)):
                 return self._walk(option, tidy, at_slot)
-        return value
+        # Only now, since "Mg" must not become the "mg" of an earlier option.
+        tries = [(each, self._walk(each, value, _as_written, True)) for each in options if recase]
+        fitting = [(option, tidy) for option, tidy in tries if self._fits(option, tidy)]
+        is_clear = fitting and all(tidy == fitting[0][1] for _, tidy in fitting)
+        return self._walk(*fitting[0], at_slot) if is_clear else value
+
+
+def _as_written(_: Filler, value: Json) -> Json:
+    return value
+
+
+def _as_listed(schema: dict[str, Json], text: str) -> str:
+    """Anthropic may change the case of an enum's value. It is put back if only one can be meant."""
+    listed = [each for each in schema.get("enum", [schema.get("const")]) if isinstance(each, str)]
+    alike = [each for each in listed if each.casefold() == text.casefold()]
+    return alike[0] if len(alike) == 1 else text
