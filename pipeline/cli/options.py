@@ -11,6 +11,7 @@ import typer
 from notecoder.cli.console import clear_errors
 from notecoder.common.defaults import DEFAULT_MODEL
 from notecoder.common.errors import NotecoderError
+from notecoder.generation.backends.efforts import EFFORTS
 from notecoder.generation.backends.server import BACKENDS, Server
 from notecoder.generation.decoding.settings import GREEDY, Decoding
 
@@ -70,6 +71,14 @@ def _settings(
         ),
     ] = False,
     timeout: Annotated[float, _of_model("Seconds to wait for a server's answer.")] = Server.timeout,
+    effort: Annotated[
+        str | None, _of_model(f"How long a server's model thinks: {', '.join(EFFORTS)}.")
+    ] = None,
+    region: Annotated[str | None, _of_model("For bedrock and vertex: where notes go.")] = None,
+    project: Annotated[str | None, _of_model("For vertex: the project's id.")] = None,
+    api_version: Annotated[
+        str | None, _of_model("For azure: a dated API, such as 2024-10-21.", show_default="v1")
+    ] = None,
     beams: Annotated[int, _of_decoding("Search with this many beams.")] = GREEDY.beams,
     temperature: Annotated[float, _of_decoding("Above 0, sample.")] = GREEDY.temperature,
     seed: Annotated[int, _of_decoding("For sampling.")] = GREEDY.seed,
@@ -82,10 +91,27 @@ def _settings(
 ) -> dict[str, Any]:
     """The arguments of `Coder`."""
     is_served = backend.lower() != _IN_PROCESS
-    if server and not is_served:
-        raise NotecoderError(f"--server needs --backend, one of: {', '.join(BACKENDS)}.")
+    served_only = {
+        "--server": server,
+        "--effort": effort,
+        "--region": region,
+        "--project": project,
+        "--api-version": api_version,
+    }
+    for flag, value in served_only.items():
+        if value and not is_served:
+            raise NotecoderError(f"{flag} needs --backend, one of: {', '.join(BACKENDS)}.")
     host = (
-        Server(backend.lower(), server, allow_remote=allow_remote, timeout=timeout)
+        Server(
+            backend.lower(),
+            server,
+            allow_remote=allow_remote,
+            timeout=timeout,
+            effort=effort and effort.lower(),
+            region=region,
+            project=project,
+            api_version=api_version,
+        )
         if is_served
         else None
     )

@@ -1,9 +1,10 @@
 """Cuts a JSON Schema to what a back end documents. What is cut is checked on the answer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from notecoder.common.json import Json
+from notecoder.generation.backends.unions import tagged, without_mixed
 from notecoder.generation.constraints.kinds import ConstraintError
 from notecoder.generation.constraints.schemas import (
     reachable,
@@ -31,6 +32,8 @@ class Dialect:
     closed: bool = False
     #: Whether every key must be required, so that null stands for an absent one.
     all_required: bool = False
+    #: Whether the objects of a union must each start with another key.
+    distinct_first_keys: bool = False
     recursion: bool = True
     limits: dict[str, int] = field(default_factory=dict)
 
@@ -45,7 +48,11 @@ OPENAI = Dialect(
     _FORMATS,
     closed=True,
     all_required=True,
+    distinct_first_keys=True,
     limits={"properties": 5000, "enum values": 1000, "levels": 10, "characters of names": 120_000},
+)
+AZURE = replace(
+    OPENAI, keywords=_CORE, formats=set(), limits=OPENAI.limits | {"properties": 100, "levels": 5}
 )
 MISTRAL = Dialect(_CORE | _SIZES | _BOUNDS, set(), closed=True)
 ANTHROPIC = Dialect(
@@ -59,9 +66,12 @@ GEMINI = Dialect(_CORE | _SIZES | _BOUNDS | {"prefixItems"}, _TIMES)
 
 
 def cut(schema: Json, dialect: Dialect, backend: str) -> Json:
+    schema = without_mixed(schema, schema.get("$defs", {}))
     if not dialect.recursion:
         schema = _without_cycles(schema, backend)
     schema = _cut(schema, dialect, backend)
+    if dialect.distinct_first_keys:
+        schema = tagged(schema, schema.get("$defs", {}))
     top = without_definitions(schema)
     definitions = reachable(top, schema.get("$defs", {}))
     schema = top | ({"$defs": definitions} if definitions else {})
@@ -98,7 +108,7 @@ def _plain(schema: dict[str, Json], dialect: Dialect) -> dict[str, Json]:
     schema = dict(schema)
     if len(schema.get("allOf", ())) == 1 and "properties" not in schema:
         schema = schema.pop("allOf")[0] | schema
-    if "oneOf" in schema and "properties" not in schema:
+    if "oneOf" in schema:
         schema["anyOf"] = schema.pop("oneOf")
     if "prefixItems" in schema:
         if "prefixItems" not in dialect.keywords:

@@ -20,6 +20,8 @@ from notecoder.generation.constraints.schemas import SLOT, with_children, withou
 from notecoder.generation.decoding.settings import MOST_TOKENS, Decoding
 
 REQUESTS_IN_FLIGHT = 4
+#: Anthropic may refuse a schema that asks for "reasoning", as a try to extract its thoughts.
+_SCRATCHPAD = "explanation"
 
 
 class HostedWriter:
@@ -28,6 +30,7 @@ class HostedWriter:
     def __init__(self, server: Server, model: str) -> None:
         self._client = Client(server, model)
         self._about = {"name": model, "backend": server.backend, "server": base_of(server)}
+        self._about |= {"effort": server.effort} if server.effort else {}
 
     def check_settings(self, decoding: Decoding) -> None:
         self._client.check_settings(decoding)
@@ -89,7 +92,7 @@ def _question(task: Task, decoding: Decoding) -> tuple[Messages, Json]:
     schema = form.schema()
     definitions = {name: placed(each) for name, each in schema["$defs"].items()}
     # Most back ends take only an object at the top.
-    keys = {"reasoning": {"type": "string"}} if decoding.scratchpad else {}
+    keys = {_SCRATCHPAD: {"type": "string"}} if decoding.scratchpad else {}
     keys["answer"] = placed(without_definitions(schema))
     top = {"type": "object", "properties": keys, "required": list(keys), "$defs": definitions}
     return messages, top | {"additionalProperties": False}
@@ -104,4 +107,4 @@ def _read(form: Form, written: Json) -> Answer[Any]:
         raise AnswerError("The model's answer nests too deep to check.") from None
     if form.lark:
         check_text(form.lark, value)
-    return Answer(value=form.typed(value), scratchpad=str(written.get("reasoning", "")))
+    return Answer(value=form.typed(value), scratchpad=str(written.get(_SCRATCHPAD, "")))

@@ -11,6 +11,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 from notecoder.common.json import Json
 from notecoder.common.retries import asked_wait, backoff
+from notecoder.generation.backends.credentials import auth_of
 from notecoder.generation.backends.server import (
     KEY_VARIABLE,
     PassingError,
@@ -25,8 +26,8 @@ _CONNECT_SECONDS = 10.0
 _PASSING = (408, 409, 429)
 _HINTS = {
     400: "It may not know this model, or the prompt may be too long for it.",
-    401: f"Check the key, in {KEY_VARIABLE} or the provider's own variable.",
-    403: "The key may not use this model.",
+    401: f"Check the key, in {KEY_VARIABLE} or the provider's own variable, or the sign-in.",
+    403: "The key or the account may not use this model.",
     404: "Check the model's name and the server's URL.",
     413: "The prompt is too large.",
     429: "A rate limit or a quota was reached.",
@@ -35,10 +36,11 @@ _LABEL = re.compile(r"[A-Za-z]+(?:[_.][A-Za-z]+){0,6}")
 
 
 class RejectedError(ServerError):
-    def __init__(self, message: str, parameter: object) -> None:
+    def __init__(self, message: str, parameter: object, code: object) -> None:
         super().__init__(message)
         #: The request's parameter that the server blames.
         self.parameter = parameter
+        self.code = code
 
 
 class _TryAgainError(PassingError):
@@ -52,6 +54,7 @@ class Transport:
         self._base, self._timeout = base_of(server), server.timeout
         self.name = f"{server.backend} at {urlsplit(self._base).netloc}"
         self._client = httpx.Client(
+            auth=auth_of(server),
             timeout=httpx.Timeout(server.timeout, connect=_CONNECT_SECONDS),
             # A proxy from the environment cannot read TLS. It could read anything else.
             trust_env=self._base.startswith("https:") and not is_local(server),
@@ -86,12 +89,13 @@ class Transport:
 
     def _fault(self, reply: httpx.Response) -> ServerError:
         error = _error_of(reply)
-        labels = (error.get(key) for key in ("code", "status", "type"))
+        of_aws = reply.headers.get("x-amzn-errortype", "").partition(":")[0]
+        labels = (*(error.get(key) for key in ("code", "status", "type")), of_aws)
         label = next((f" ({x})" for x in labels if isinstance(x, str) and _LABEL.fullmatch(x)), "")
         hint = "Redirects are not followed." if reply.is_redirect else _HINTS.get(reply.status_code)
         message = f"{self.name} answered {reply.status_code}{label}. {hint or ''}"
         if not _may_pass(reply):
-            return RejectedError(message.strip(), error.get("param"))
+            return RejectedError(message.strip(), error.get("param"), error.get("code"))
         if (asked := asked_wait(reply) or 0.0) > LONGEST_WAIT:
             return PassingError(message.strip())
         return _TryAgainError(message.strip(), asked)

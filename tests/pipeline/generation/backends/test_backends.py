@@ -3,7 +3,7 @@
 import json
 import re
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Literal
 
 import jsonschema
 import pydantic
@@ -24,6 +24,7 @@ from notecoder.generation import (
     Terms,
 )
 from notecoder.generation.backends.server import BACKENDS, key_of
+from notecoder.generation.constraints.reading import AnswerError
 from notecoder.generation.constraints.schemas import subschemas
 from support.processes import free_port
 from support.scripted import SILENCE, Reply, completion, scripted
@@ -42,7 +43,18 @@ def candidate(value, reason="STOP"):
     return Reply({"candidates": [{"content": {"parts": parts}, "finishReason": reason}]})
 
 
+def converse(value, reason="end_turn"):
+    content = [{"reasoningContent": {}}, {"text": json.dumps({"answer": value})}]
+    return Reply({"output": {"message": {"content": content}}, "stopReason": reason})
+
+
+def with_fields(reply, **fields):
+    return Reply(reply.body | fields)
+
+
 def schema_in(body):
+    if "outputConfig" in body:
+        return json.loads(body["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"])
     if "generationConfig" in body:
         return body["generationConfig"]["responseJsonSchema"]
     if "output_config" in body:
@@ -53,6 +65,8 @@ def schema_in(body):
 
 
 REPLIES = dict.fromkeys(BACKENDS, completion) | {"anthropic": message, "gemini": candidate}
+REPLIES |= {"bedrock": converse, "vertex": candidate}
+PLACES = {"bedrock": {"region": "eu-west-2"}, "vertex": {"region": "eu", "project": "p"}}
 
 
 @pytest.fixture
@@ -64,9 +78,10 @@ def waits(monkeypatch):
 
 @pytest.fixture
 def ask(home, waits):
-    def run(backend, constraint, *replies, decoding=Decoding(), **options):  # noqa: B008
+    def run(backend, constraint, *replies, decoding=Decoding(), model="m/1", **options):  # noqa: B008
+        options |= PLACES.get(backend, {})
         with scripted(*replies) as (url, run.seen):
-            engine = Engine("m/1", server=Server(backend, url, api_key="k", **options), home=home)
+            engine = Engine(model, server=Server(backend, url, api_key="k", **options), home=home)
             return engine.generate(NOTE, constraint, decoding)
 
     return run
@@ -100,6 +115,12 @@ def test_a_typed_value_comes_back_and_no_schema_holds_the_note(ask, catalog, bac
     route, header, key = {
         "anthropic": ("/v1/messages", "x-api-key", "k"),
         "gemini": ("/v1beta/models/m%2F1:generateContent", "x-goog-api-key", "k"),
+        "azure": ("/openai/v1/chat/completions", "api-key", "k"),
+        "bedrock": ("/model/m%2F1/converse", *usual[1:]),
+        "vertex": (
+            "/v1/projects/p/locations/eu/publishers/google/models/m%2F1:generateContent",
+            *usual[1:],
+        ),
     }.get(backend, usual)
     assert (path, headers[header]) == (route, key)
     assert ("structured_outputs" in body) == (backend == "vllm")
@@ -180,7 +201,14 @@ def test_a_schema_past_a_limit_is_not_sent(ask, backend, constraint, cause):
         ("gemini", Reply({"promptFeedback": {"blockReason": "SAFETY"}}), "refused"),
         ("vllm", completion(True, "length"), "cut short"),
         ("mistral", completion(True, "model_length"), "cut short"),
-        ("anthropic", message(True, "max_tokens"), "cut short"),
+        ("anthropic", with_fields(message(True, "max_tokens"), content=[]), "cut short"),
+        ("anthropic", message(True, "model_context_window_exceeded"), "cut short"),
+        ("azure", Reply({"error": {"code": "content_filter", "message": SECRET}}, 400), "refused"),
+        ("bedrock", converse(True, "guardrail_intervened"), "refused"),
+        ("bedrock", converse(True, "malformed_model_output"), "did not finish"),
+        ("bedrock", Reply({"message": SECRET}, 403, [("x-amzn-ErrorType", "Denied:x")]), "Denied"),
+        ("bedrock", Reply({}, 307, [("Location", "/elsewhere")]), "not followed"),
+        ("bedrock", completion(True), "another API"),
         ("gemini", candidate(True, "MAX_TOKENS"), "cut short"),
         ("sglang", completion(True, "abort"), "did not finish"),
         ("ollama", completion(True, content=SECRET), "not JSON"),
@@ -224,13 +252,135 @@ def test_a_model_that_takes_no_temperature_runs_without(ask):
     assert ["temperature" in each.body for each in ask.seen] == [True, False]
 
 
+USED = {"completion_tokens_details": {"reasoning_tokens": 3990}}
+THOUGHT_OUT = [
+    ("openai", with_fields(completion(True, "length"), usage=USED)),
+    ("azure", completion(True, "length", content="")),
+    ("ollama", completion(True, "length", reasoning=SECRET)),
+    ("sglang", completion(True, "length", reasoning_content=SECRET)),
+    ("mistral", completion(True, "length", content=[{"type": "thinking"}])),
+    ("anthropic", message(True, "max_tokens")),
+    ("gemini", with_fields(candidate(True, "MAX_TOKENS"), usageMetadata={"thoughtsTokenCount": 9})),
+    ("bedrock", converse(True, "max_tokens")),
+]
+
+
+@pytest.mark.parametrize(("backend", "thought_out"), THOUGHT_OUT)
+def test_thinking_that_uses_up_the_limit_gets_a_larger_one(ask, backend, thought_out):
+    assert ask(backend, bool, thought_out, REPLIES[backend](False)) is False
+    first, second = (json.dumps(each.body) for each in ask.seen)
+    assert second == first.replace(": 4000", ": 16000") != first
+
+
+@pytest.mark.parametrize("second", [message(True, "max_tokens"), Reply({}, 400)])
+def test_the_larger_limit_is_tried_once(ask, second):
+    with pytest.raises(AnswerError, match="Lower the effort"):
+        ask("anthropic", bool, message(True, "max_tokens"), second)
+    assert len(ask.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("backend", "model", "effort", "sent"),
+    [
+        ("openai", "m", "low", '"reasoning_effort": "low"'),
+        ("ollama", "m", "none", '"reasoning_effort": "none"'),
+        ("vllm", "m", "none", '"chat_template_kwargs": {"enable_thinking": false}'),
+        ("llama.cpp", "m", "high", '{"enable_thinking": true, "reasoning_effort": "high"}'),
+        ("anthropic", "m", "none", '"thinking": {"type": "disabled"}'),
+        ("anthropic", "m", "minimal", '}, "effort": "low"}'),
+        ("bedrock", "m", "medium", '}, "effort": "medium"}'),
+        ("gemini", "gemini-2.5-flash", "none", '"thinkingConfig": {"thinkingBudget": 0}'),
+        ("vertex", "gemini-3-pro", "low", '"thinkingConfig": {"thinkingLevel": "LOW"}'),
+    ],
+)
+def test_an_effort_is_sent_only_when_it_is_given(ask, backend, model, effort, sent):
+    ask(backend, bool, REPLIES[backend](True), model=model, effort=effort)
+    assert sent in json.dumps(ask.seen[0].body)
+    assert schema_in(ask.seen[0].body)
+    ask(backend, bool, REPLIES[backend](True), model=model)
+    assert not re.search("effort|thinking", json.dumps(ask.seen[0].body))
+
+
+@pytest.mark.parametrize(
+    ("backend", "model", "temperature", "sent"),
+    [
+        ("gemini", "gemini-2.5-pro", 0, '"temperature": 0'),
+        ("gemini", "gemini-3.5-flash", 0, None),
+        ("vertex", "gemini-flash-latest", 0, None),
+        ("gemini", "gemini-3.5-flash", 0.5, '"temperature": 0.5'),
+        ("bedrock", "eu.anthropic.claude", 0, None),
+        ("bedrock", "qwen.qwen3", 0, '"temperature": 0'),
+    ],
+)
+def test_some_models_keep_their_own_temperature(ask, backend, model, temperature, sent):
+    decoding = Decoding(temperature=temperature)
+    ask(backend, bool, REPLIES[backend](True), model=model, decoding=decoding)
+    found = re.search(r'"temperature": [\d.]+', json.dumps(ask.seen[0].body))
+    assert (found and found[0]) == sent
+
+
+def test_mistral_is_greedy_with_a_top_p_of_1(ask):
+    ask("mistral", bool, completion(True))
+    assert (ask.seen[0].body["temperature"], ask.seen[0].body["top_p"]) == (0, 1)
+
+
+class Drug(pydantic.BaseModel):
+    quote: Annotated[str, Copy()]
+    status: Literal["active", "stopped"]
+
+
+class Visit(pydantic.BaseModel):
+    quote: Annotated[str, Copy()]
+    who: Annotated[int, Choice({"another": 0, SECRET: 7})]
+    facts: "list[Drug | Visit]" = []
+
+
+@pytest.mark.parametrize("backend", ["openai", "azure"])
+def test_a_unions_objects_each_start_with_another_key(ask, backend):
+    drug = {"x_option_1": {"quote": "aspirin", "status": "active"}}
+    written = {"x_option_2": {"quote": SECRET, "who": 2, "facts": [drug]}}
+    found = ask(backend, Drug | Visit | None, completion(written))
+    assert found == Visit(quote=SECRET, who=7, facts=[Drug(quote="aspirin", status="active")])
+    schema = schema_in(ask.seen[0].body)
+    jsonschema.validate({"answer": written}, schema)
+    assert not jsonschema.Draft202012Validator(schema).is_valid({"answer": drug["x_option_1"]})
+
+
+def test_no_union_stands_beside_properties(ask):
+    options = [{"required": ["a"]}, {"properties": {"b": Choice(["x", "y"])}, "required": ["b"]}]
+    either = JsonSchema({"properties": {"a": {"type": "integer"}}, "anyOf": options})
+    assert ask("anthropic", either, message({"b": 2})) == {"b": "y"}
+    sent = schema_in(ask.seen[0].body)
+    assert "anyOf" not in json.dumps(sent)
+    jsonschema.validate({"answer": {"b": 2}}, sent)
+    with pytest.raises(NotecoderError, match="answer breaks"):
+        ask("anthropic", either, message({}))
+
+
+def test_azure_gets_no_bounds(ask):
+    ask("azure", Order, completion(WRITTEN))
+    assert not re.search("maximum|minItems|store", json.dumps(ask.seen[0].body))
+
+
+UNITS = JsonSchema({"anyOf": [{"const": "mg"}, {"const": "Mg"}, {"enum": ["mL"]}]})
+
+
+def test_an_enums_case_is_put_back_where_only_one_value_can_be_meant(ask):
+    [found] = ask("anthropic", list[Drug | None], message([{"quote": SECRET, "status": "Active"}]))
+    assert found.status == "active"
+    assert [ask("anthropic", UNITS, message(each)) for each in ("Mg", "ML")] == ["Mg", "mL"]
+    for constraint in (UNITS, Literal["mg", "Mg"]):
+        with pytest.raises(NotecoderError, match="answer breaks"):
+            ask("anthropic", constraint, message("MG"))
+
+
 def test_settings_are_sent_or_refused(ask):
     decoding = Decoding(temperature=0.5, top_p=0.9, seed=3, scratchpad=50, max_tokens=100)
     ask("mistral", bool, completion(True), decoding=decoding)
     body = ask.seen[0].body
     sent = [body[name] for name in ("temperature", "top_p", "random_seed", "max_tokens")]
     assert sent == [0.5, 0.9, 3, 150]
-    assert list(schema_in(body)["properties"]) == ["reasoning", "answer"]
+    assert list(schema_in(body)["properties"]) == ["explanation", "answer"]
     for backend, lacking in (("vllm", Decoding(beams=2)), ("anthropic", decoding)):
         with pytest.raises(NotecoderError, match="has no setting for"):
             ask(backend, bool, completion(True), decoding=lacking)
