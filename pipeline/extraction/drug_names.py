@@ -3,34 +3,44 @@
 import re
 
 from notecoder.common.wordlists import WordLists
+from notecoder.extraction.generics import generic_of, without_form
 from notecoder.extraction.phrases import word_set
 from notecoder.terminologies.stores.shipped import drug_names
-from notecoder.terminologies.stores.words import words_of
+from notecoder.terminologies.stores.words import norm_tokens, words_of
 
 _LISTS = WordLists(__file__)
 _SHORT_NAMES = {words_of(short): name for short, name in _LISTS.table("short names").items()}
 #: After a drug's name, these may make it the name of a combination.
 SUFFIXES = word_set(_LISTS.entries("makes a combination"))
+#: Short forms that stand for several drugs.
+AMBIGUOUS = frozenset(map(words_of, _LISTS.entries("ambiguous")))
 _RELEASE = re.compile(rf"[ -]+(?:{'|'.join(_LISTS.entries('release forms'))})$", re.IGNORECASE)
+# The brackets of "Rho(D) immune globulin" are part of its name.
+_OTHER_NAME = re.compile(r"(?<=.)(?:\s[(\[]|\((?=[^()]*\)?$))")
 
 
 def drug_readings(written: str, expanded: str | None) -> tuple[str, ...]:
-    """The last is the generic name, where one is known."""
-    name = _RELEASE.sub("", written.partition("(")[0].strip() or written)
-    if short := _SHORT_NAMES.get(words_of(name)):
-        return (short,)
-    if words_of(name) not in drug_names():
-        parts = [_generic(part) for part in re.split(r"\s?[/-]\s?", name)]
-        if len(parts) > 1 and all(parts):
-            return (" / ".join(filter(None, parts)),)
-        name = expanded or name
-    generic = _generic(name) or name
-    return (name,) if words_of(generic) == words_of(name) else (name, generic)
+    """The first is without a dose form. The last is the generic name, where one is known."""
+    first, *bracketed = (_bare(part) for part in _OTHER_NAME.split(written))
+    if expanded and words_of(first) not in drug_names():
+        first = _bare(_OTHER_NAME.split(expanded)[0])
+    name = next(filter(generic_of, (first, *bracketed)), first)
+    generic = generic_of(name)
+    if generic is None:
+        return (name,)
+    return (
+        (generic.name,) if norm_tokens(generic.name) == norm_tokens(name) else (name, generic.name)
+    )
 
 
 def has_release_form(written: str) -> bool:
     return any(_RELEASE.search(part.strip()) for part in re.split(r"[()]", written))
 
 
-def _generic(name: str) -> str | None:
-    return drug_names().get(words_of(name), (None,))[0]
+def _bare(name: str) -> str:
+    name = _RELEASE.sub("", name.strip(" ()[]") or name)
+    if short := _SHORT_NAMES.get(words_of(name)):
+        return short
+    parts = re.split(r"(\s?[/-]\s?)", name)
+    spelled = "".join(_SHORT_NAMES.get(words_of(part), part) for part in parts)
+    return without_form(spelled if generic_of(spelled) else name)

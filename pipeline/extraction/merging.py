@@ -132,19 +132,19 @@ def _by_details(group: list[Linked]) -> list[list[Linked]]:
 
 
 def _by_brand(group: list[Linked]) -> list[list[Linked]]:
-    """A brand that is stopped and its generic that is taken are two facts."""
-    named: dict[NormTokens, list[Linked]] = defaultdict(list)
+    """A generic name joins a brand of its status. Two brands, as Flonase and Flovent, never do."""
+    brands: dict[NormTokens, list[Linked]] = defaultdict(list)
+    generic: list[Linked] = []
     for fact in group:
-        is_a_brand = fact.mention.kind is Kind.DRUG and not (
-            _words(fact) <= norm_tokens(fact.mention.readings[0])
-        )
-        named[norm_tokens(fact.mention.readings[0] if is_a_brand else "")].append(fact)
-    latest = max(group, key=finality).decision.status
-    by_status: dict[str, list[Linked]] = defaultdict(list)
-    for facts in named.values():
-        status = max(facts, key=finality).decision.status
-        by_status[latest if status == "unknown" else status] += facts
-    return list(by_status.values())
+        written = norm_tokens(fact.mention.readings[0])
+        is_a_brand = fact.mention.kind is Kind.DRUG and not _words(fact) <= written
+        (brands[written] if is_a_brand else generic).append(fact)
+    for facts in brands.values() if generic else ():
+        statuses = {max(each, key=finality).decision.status for each in (facts, generic)}
+        if len(statuses - {"unknown"}) < 2:
+            facts += generic
+            return list(brands.values())
+    return [facts for facts in (*brands.values(), generic) if facts]
 
 
 def _merged(facts: list[Linked]) -> Linked:

@@ -15,6 +15,7 @@ WHOLE_FROM = 200
 _ROW = re.compile(
     r"\s*(\d+)\s*\|([^|]*)\|([^|]*)\|([^|]*)\|([^|]*)\|\s*(?i:(true|false))\s*\|([^|\r\n]*)\|?"
 )
+_UNSPECIFIED = re.compile(r"unspecified|unknown serogroups", re.IGNORECASE)
 
 
 def read(job: Job) -> Iterator[Content]:
@@ -53,11 +54,13 @@ def from_code_system(content: Content) -> Content:
 
 
 def _vaccine(code: str, names: Sequence[str], status: str, other: bool, notes: str) -> Concept:
+    # No product bears such a code, so the CDC calls it inactive. It is meant for records like ours.
+    is_unspecified = status.lower() == "inactive" and any(map(_UNSPECIFIED.search, names))
     return Concept(
         code=code.zfill(2),
         display=names[0],
         kind="not a vaccine" if other else "vaccine",
         terms=tuple(dict.fromkeys(filter(None, names))),
-        active=status.lower() == "active",
+        active=status.lower() == "active" or is_unspecified,
         properties={name: value for name, value in ((STATUS, status), ("notes", notes)) if value},
     )

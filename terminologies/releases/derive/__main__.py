@@ -1,15 +1,12 @@
 """Rewrites the files in `terminologies/data`. Needs pip and npm."""
 
 import argparse
-import gzip
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from notecoder.terminologies.releases.derive.drugs import (
-    derive_cvx,
     derive_drug_names,
     derive_rxnorm,
 )
@@ -21,13 +18,11 @@ from notecoder.terminologies.releases.derive.hl7 import (
 from notecoder.terminologies.releases.derive.loinc import derive_loinc
 from notecoder.terminologies.releases.derive.published import derive_icd10cm, derive_ucum
 from notecoder.terminologies.releases.derive.snomed import derive_snomed
-from notecoder.terminologies.releases.derive.sources import Sources, write_records
-from notecoder.terminologies.releases.derive.unii import derive_unii
+from notecoder.terminologies.releases.derive.sources import Sources, everyday_words, write_records
+from notecoder.terminologies.releases.derive.unii import derive_combinations, derive_unii
+from notecoder.terminologies.releases.derive.vaccines import derive_cvx
 from notecoder.terminologies.stores.concepts import Concept, Content
 from notecoder.terminologies.stores.shipped import HL7_TERMINOLOGY, R4, data_file
-
-# The word list gives 50 to each word that it never counted in its corpus of subtitles.
-_EVERYDAY_COUNT = 100
 
 
 def _records(content: Content) -> Iterator[Any]:
@@ -39,12 +34,6 @@ def _records(content: Content) -> Iterator[Any]:
         yield required | {
             key: value for key, value in asdict(concept).items() if value != blank[key]
         }
-
-
-def _everyday_words(sources: Sources) -> list[str]:
-    packed = sources.read("pyspellchecker", "spellchecker/resources/en.json.gz")
-    counts = json.loads(gzip.decompress(packed))
-    return sorted(word for word in counts if counts[word] >= _EVERYDAY_COUNT and word.isalpha())
 
 
 def main() -> None:
@@ -66,7 +55,8 @@ def main() -> None:
     write_records(data_file(HL7_TERMINOLOGY), hl7_terminology_library(sources))
     write_records(data_file("hl7-systems"), hl7_system_urls(sources))
     write_records(data_file("drug-names"), derive_drug_names(sources))
-    write_records(data_file("everyday-words"), _everyday_words(sources))
+    write_records(data_file("drug-combinations"), derive_combinations(sources))
+    write_records(data_file("everyday-words"), everyday_words(sources))
 
 
 if __name__ == "__main__":

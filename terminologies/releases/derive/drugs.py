@@ -1,4 +1,4 @@
-"""Starter sets of RxNorm and CVX, and drug names without codes."""
+"""A starter set of RxNorm, and drug names without codes."""
 
 import bz2
 import gzip
@@ -11,11 +11,14 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from notecoder.common.wordlists import WordLists
+from notecoder.terminologies.releases.derive.canvas import canvas_names
 from notecoder.terminologies.releases.derive.sources import Sources, synthea_displays
 from notecoder.terminologies.stores.concepts import Concept, Content, Release
 from notecoder.terminologies.stores.systems import SYSTEMS
 
-_MISNAMED = frozenset(WordLists(__file__).entries("misnamed"))
+_LISTS = WordLists(__file__)
+_MISNAMED = frozenset(_LISTS.entries("misnamed"))
+_SALTS = tuple(f" {salt}" for salt in _LISTS.entries("ends a precise ingredient"))
 _CLINICAL_DRUG = re.compile(r".* \d[\d.]* (MG|UNT|MEQ)\S* [A-Z].*")
 
 
@@ -27,16 +30,32 @@ def derive_rxnorm(sources: Sources) -> Content:
     for drug_id, name in cpic["tables"]["drug"]:
         if drug_id.startswith("RxNorm:"):
             names[drug_id.removeprefix("RxNorm:")] = name
+    names = {code: name for code, name in names.items() if code not in _MISNAMED}
+    kinds = {code: _term_type(name) for code, name in names.items()}
+    for code, name in canvas_names(sources, "RXNORM").items():
+        if code not in _LISTS.entries("misnamed by Canvas") and (kind := _own_term_type(name)):
+            names[code], kinds[code] = name, kind
     concepts = [
         Concept(code, name, kind, (name,))
         for code, name in sorted(names.items())
-        if code not in _MISNAMED and (kind := _term_type(name))
+        if (kind := kinds[code])
     ]
-    return Content(_starter("rxnorm", "Starter set from CPIC and Synthea"), concepts)
+    return Content(starter_release("rxnorm", "Starter set from Canvas, CPIC and Synthea"), concepts)
+
+
+def _own_term_type(name: str) -> str | None:
+    """Canvas has RxNorm's own names, whose form tells their type. Packs are never coded to."""
+    if name.startswith("{") or name.endswith((" MG", " MG/ML")):
+        return None
+    if re.search(r"\d", name):
+        return "SBD" if name.endswith("]") else "SCD"
+    if name[0].isupper():
+        return "BN"
+    return "PIN" if name.endswith(_SALTS) else "IN"
 
 
 def _term_type(name: str) -> str | None:
-    """Neither source gives term types, so only names in one of RxNorm's own forms are kept."""
+    """The other sources reword some names, so only those in one of RxNorm's own forms are kept."""
     if _CLINICAL_DRUG.fullmatch(name):
         return "SBD" if name.endswith("]") else "SCD"
     if re.search(r"\d|\(", name):
@@ -44,16 +63,7 @@ def _term_type(name: str) -> str | None:
     return "MIN" if "/" in name else "IN"
 
 
-def derive_cvx(sources: Sources) -> Content:
-    concepts = [
-        Concept(code, names[0], "vaccine", tuple(names))
-        for code, names in sorted(synthea_displays(sources, "cvx").items())
-        if code not in WordLists(__file__).entries("retired vaccines")
-    ]
-    return Content(_starter("cvx", "Starter set from Synthea"), concepts)
-
-
-def _starter(name: str, source: str) -> Release:
+def starter_release(name: str, source: str) -> Release:
     return Release(
         name=name,
         system=SYSTEMS[name],

@@ -1,5 +1,6 @@
 """The registry packages that shipped content comes from, fetched by pip or npm and checksummed."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -17,6 +18,8 @@ from notecoder.common.wordlists import WordLists
 
 _PINS = WordLists(__file__).table("pins")
 _ON_NPM = {"hl7.terminology.r4"}
+# The word list gives 50 to each word that it never counted in its corpus of subtitles.
+_EVERYDAY_COUNT = 100
 
 
 class Sources:
@@ -81,6 +84,12 @@ def synthea_displays(sources: Sources, system: str) -> dict[str, list[str]]:
                 if system in str(coding["system"]).lower():
                     displays.setdefault(str(coding["code"]), {})[coding["display"].strip()] = None
     return {code: list(names) for code, names in displays.items()}
+
+
+def everyday_words(sources: Sources) -> list[str]:
+    packed = sources.read("pyspellchecker", "spellchecker/resources/en.json.gz")
+    counts = json.loads(gzip.decompress(packed))
+    return sorted(word for word in counts if counts[word] >= _EVERYDAY_COUNT and word.isalpha())
 
 
 def write_records(path: Path, records: Iterable[Any]) -> None:

@@ -27,7 +27,7 @@ def test_each_starter_drug_has_its_rxnorm_name():
     table = rxnorm_names(shared("terminologies/rxnorm/rxnorm-names.tsv.xz"))
     names = {row["rxcui"]: sorted(words_of(row["name"])) for row in table}
     concepts = list(shipped.read_release("rxnorm").concepts)
-    assert len(concepts) > 700
+    assert len(concepts) > 4000
     assert [
         each for each in concepts if names.get(each.code) != sorted(words_of(each.display))
     ] == []
@@ -41,13 +41,19 @@ def test_no_name_of_one_substance_is_a_combinations_brand():
     assert (len(brands) > 1000, "tylenol" in names, brands & names) == (True, True, set())
 
 
-def test_each_starter_vaccine_is_active():
+def test_each_starter_vaccine_is_in_use_and_has_the_cdcs_name():
     published = json.loads(
         lzma.decompress(shared("terminologies/cvx/CodeSystem-cvx.json.xz").read_bytes())
     )
     active = {"code": "vaccine-status", "valueCode": "Active"}
-    codes = {each["code"] for each in published["concept"] if active in each["property"]}
-    assert {each.code for each in shipped.read_release("cvx").concepts} < codes
+    names = {
+        (each["code"], words_of(name))
+        for each in published["concept"]
+        if active in each["property"] or "unspecified" in each["display"].lower()
+        for name in (each["display"], *(other["value"] for other in each.get("designation", [])))
+    }
+    ours = {(each.code, words_of(each.display)) for each in shipped.read_release("cvx").concepts}
+    assert (len(ours) > 60, ours - names) == (True, set())
 
 
 @pytest.mark.parametrize("name", [BLOOD_PRESSURE, "Tobacco smoking status", "Note"])
