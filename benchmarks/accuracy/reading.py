@@ -1,7 +1,5 @@
 """Mentions and contexts on the project's corpus, in which a fact's code does not count."""
 
-import csv
-import lzma
 from collections import Counter, defaultdict
 from functools import cache
 
@@ -11,9 +9,13 @@ from corpora import CORPORA, records, row, share
 from notecoder.learning.evaluation.claims import Claim, context_of
 from notecoder.learning.evaluation.matching import is_same_span, overlaps, pairs_of
 from notecoder.learning.evaluation.scores import calibration, calibration_error
+from notecoder.learning.evaluation.substances import names_of
 from notecoder.learning.training.marks import MarkedNote
 from notecoder.learning.training.variants import flattened, wrapped
+from notecoder.terminologies.stores.shipped import read_release
 from notecoder.terminologies.stores.systems import RXNORM, UNII, known_system
+from notecoder.terminologies.stores.words import norm_tokens
+from support import rxnorm_names
 from support.cases import cases_in, faults_in
 
 
@@ -35,17 +37,41 @@ def gold_of(note):
 
 
 @cache
-def _ingredients():
-    with lzma.open(CORPORA.parent / "terminologies/rxnorm/rxnorm-names.tsv.xz", "rt") as table:
-        rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return {row["name"].lower(): row["rxcui"] for row in rows if row["tty"] in ("IN", "PIN")}
+def _rxnorm():
+    """RxNorm's ingredients and brands by name, and the brands of each one ingredient."""
+    table = rxnorm_names(CORPORA.parent / "terminologies/rxnorm/rxnorm-names.tsv.xz")
+    rows = {each["rxcui"]: each for each in table}
+
+    def ingredients(code):
+        parents = rows[code]["parents"].split() if code in rows else []
+        return {each for parent in parents for each in ingredients(parent)} if parents else {code}
+
+    named, brands = defaultdict(set), defaultdict(set)
+    for code, each in rows.items():
+        if each["tty"] in ("IN", "PIN", "BN"):
+            # Some ingredients bear their chemical names, as "iron atom" does.
+            named[norm_tokens(each["name"].removesuffix(" atom"))].add(code)
+        if each["tty"] == "BN" and len(parts := ingredients(code)) == 1:
+            brands[parts.pop()].add(code)
+    return named, brands
+
+
+@cache
+def _substances():
+    return {each.code: each for each in read_release("unii").concepts}
 
 
 def _codes(coding):
-    """A UNII is right where the labels have the ingredient of that name."""
-    if coding["system"] == UNII and (code := _ingredients().get(coding["display"].lower())):
-        return ((RXNORM, code),)
-    return ((coding["system"], coding["code"]),)
+    """A substance is right by any of its names, and an ingredient for a labelled brand."""
+    if coding["system"] not in (RXNORM, UNII):
+        return ((coding["system"], coding["code"]),)
+    named, brands = _rxnorm()
+    codes = {coding["code"]}
+    if coding["system"] == UNII:
+        names = names_of(_substances()[coding["code"]])
+        codes = {code for name in names for code in named.get(name, ())}
+    codes |= {brand for code in codes for brand in brands.get(code, ())}
+    return ((coding["system"], coding["code"]), *((RXNORM, code) for code in sorted(codes)))
 
 
 def claim_of(fact):

@@ -64,6 +64,8 @@ class Claim:
     alternatives: tuple[Code, ...] = ()
     confidence: float = 1.0
     needs_review: bool = False
+    #: Labelled: the names that the labels give their codes.
+    displays: dict[Code, str] = field(default_factory=dict)
 
     @property
     def kind(self) -> str:

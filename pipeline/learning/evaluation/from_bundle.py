@@ -39,13 +39,16 @@ def claims_of(bundle: Json) -> Iterator[tuple[str | None, Claim]]:
             resource.get("condition", []) if kind == "FamilyMemberHistory" else [resource]
         ):
             concept: Json = next((holder[key] for key in _CONCEPTS if key in holder), {})
-            codes = tuple((each["system"], each["code"]) for each in concept.get("coding", []))
+            named = {(e["system"], e["code"]): e.get("display") for e in concept.get("coding", [])}
+            displays = {code: str(display) for code, display in named.items() if display}
             details = {
                 name: detail_text(value) for name, value in _details(resource) if value is not None
             }
             yield (
                 entry.get("fullUrl"),
-                Claim(kind, context, tuple(_spans(resource)), codes, details),
+                Claim(
+                    kind, context, tuple(_spans(resource)), tuple(named), details, displays=displays
+                ),
             )
 
 

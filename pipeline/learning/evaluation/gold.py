@@ -114,18 +114,20 @@ def _claim(fact: Json, text: str) -> Claim:
     status = (fact.get("status") or "active").casefold()
     if status not in STATUSES and resource_type != "FamilyMemberHistory":
         raise _LabelError(f"a status must be one of {', '.join(STATUSES)}")
-    codes = None
-    if "codes" in fact:
-        codes = tuple(
-            (known_system(c["system"]) or c["system"], str(c["code"])) for c in fact["codes"]
-        )
+    named = {
+        (known_system(each["system"]) or each["system"], str(each["code"])): each.get("display")
+        for each in fact.get("codes", ())
+    }
+    codes = tuple(named) if "codes" in fact else None
     if not spans and not codes:
         raise _LabelError("a fact needs a span or a code")
     details = {
         name: detail_text(fact[name]) for name in DETAILS if fact.get(name) not in (None, "")
     }
     optional = str(fact.get("optional")).casefold() == "true"
-    return Claim(resource_type, context_of(resource_type, status), spans, codes, details, optional)
+    displays = {code: str(display) for code, display in named.items() if display}
+    context = context_of(resource_type, status)
+    return Claim(resource_type, context, spans, codes, details, optional, displays=displays)
 
 
 def _is_header(cells: Sequence[str]) -> int:
@@ -154,5 +156,9 @@ def _table(file: File, text_of: _Texts) -> Iterator[LabelledNote]:
 def _fact_of_row(row: dict[str, str]) -> Json:
     fact: Json = {**row, "spans": [(row["start"], row["end"])] if row.get("start") else []}
     if "code" in row:
-        fact["codes"] = [{"system": row["system"], "code": row["code"]}] if row["code"] else []
+        fact["codes"] = (
+            [{"system": row["system"], "code": row["code"], "display": row.get("display")}]
+            if row["code"]
+            else []
+        )
     return fact

@@ -14,6 +14,7 @@ from notecoder.learning.evaluation import from_bundle
 from notecoder.learning.evaluation.claims import Claim, Code, LabelledNote
 from notecoder.learning.evaluation.matching import Pair, counts_of, pairs_of
 from notecoder.learning.evaluation.scores import Score, scores_of
+from notecoder.learning.evaluation.substances import as_labelled
 from notecoder.profiles.validation.validator import resource_faults
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores.concepts import PARENT
@@ -44,7 +45,7 @@ def evaluate(
             found = found_claims(code(note), catalog, result.format_errors, systems)
         except NotecoderError as error:
             result.failures[note.id], found = str(error), []
-        result.pairs.append((note, pairs_of(note.claims, found)))
+        result.pairs.append((note, pairs_of(note.claims, as_labelled(found, note.claims, catalog))))
     counts = [counts_of(pairs, partial(_related, catalog)) for _, pairs in result.pairs]
     result.scores = scores_of(counts, PARENT in catalog.store("snomed").links.kinds)
     return result
