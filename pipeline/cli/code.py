@@ -22,6 +22,7 @@ from notecoder.cli.console import (
     say,
     tell,
 )
+from notecoder.cli.more_drugs import fetched_when_offered, tell_of_drugs
 from notecoder.cli.options import with_coder_options
 
 if TYPE_CHECKING:
@@ -50,13 +51,22 @@ def code(
     """
     from notecoder.flows.job import run_job
 
-    with clear_errors(), counting("Coding notes") as progress:
+    def coded() -> "Outcome":
+        with clear_errors(), counting("Coding notes") as progress:
+            outcome = run_job(notes or [], folder, options, prefect, progress)
+        _summarize(outcome.report, folder)
+        _warn(outcome)
+        tell_of_drugs(outcome.report)
+        return outcome
+
+    with clear_errors():
         options, folder = options_of(settings, access, sources | batch), output_folder(out)
         first_run = "indexes" if settings["server"] else "downloads it and indexes"
         say(f"Loading {settings['model']}. A first run also {first_run} the terminologies.")
-        outcome = run_job(notes or [], folder, options, prefect, progress)
-    _summarize(outcome.report, folder)
-    _warn(outcome)
+    outcome = coded()
+    # A cluster's workers have homes of their own, which a fetch here would not reach.
+    if not options.cluster and fetched_when_offered(outcome.report):
+        outcome = coded()
     if outcome.report.notes_failed:
         raise typer.Exit(SOME_FAILED)
 
@@ -93,17 +103,3 @@ def _warn(outcome: "Outcome") -> None:
     ):
         if count:
             say(f"{what}: {count}. See report.json.")
-    drugs = [counts for name, counts in report.by_resource_type.items() if "Medication" in name]
-    if uncoded := sum(counts.facts - counts.coded for counts in drugs):
-        tell(f"Drugs with no code: {uncoded}. {_more_rxnorm(report)}")
-
-
-def _more_rxnorm(report: "Report") -> str:
-    [rxnorm] = [store for store in report.versions["terminologies"] if store["name"] == "rxnorm"]
-    if not rxnorm["shipped"]:
-        return "They are drug classes, misspelt, or not in the RxNorm release that you imported."
-    return (
-        "The shipped RxNorm is a small starter set. For the current prescribable release, "
-        "which needs no account, run: notecoder terms fetch rxnorm. "
-        "With no network, download it elsewhere and run: notecoder terms import PATH"
-    )

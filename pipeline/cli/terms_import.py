@@ -1,6 +1,7 @@
 """`notecoder terms import` and `terms fetch`."""
 
 import shutil
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ import typer
 
 from notecoder.cli.console import SOME_FAILED, clear_errors, progress_bar, say, tell
 from notecoder.common.defaults import default_home
+from notecoder.common.errors import NotecoderError
 
 if TYPE_CHECKING:
     from notecoder.terminologies.releases.importer import Imported
@@ -55,27 +57,61 @@ def import_release(
     with clear_errors(), progress_bar() as progress:
         options = Options(version, system, dialect, partial, value_set)
         imported = import_paths(Catalog(default_home()), paths, options, progress)
-    _summarize(imported)
+    raise typer.Exit(_summarize(imported))
 
 
 def fetch(
-    name: Annotated[str, typer.Argument(help="rxnorm, icd10cm or cvx.")],
+    name: Annotated[str, typer.Argument(help="rxnorm, icd10cm, cvx, or all three: all.")],
     url: Annotated[
         list[str] | None,
         typer.Option(help="Download from here, and not from the publisher's usual address."),
     ] = None,
     version: _Version = None,
 ) -> None:
-    """Download and import a release that needs no account. A broken download is resumed."""
+    """Download and import a release that needs no account. A broken download is resumed.
+
+    Exit status: 0 if all was imported, 1 if a part or a release was left out, 2 if nothing was.
+    """
+    from notecoder.terminologies.releases.fetch import NAMES
+
+    name = name.lower().replace("-", "")
+    with clear_errors():
+        if name != "all":
+            status = _fetch(name, url, version)
+        elif url or version:
+            raise NotecoderError(
+                "--url and --version are for one release. Name it in place of all."
+            )
+        else:
+            statuses = set(fetch_each(NAMES).values())
+            status = statuses.pop() if len(statuses) == 1 else SOME_FAILED
+    raise typer.Exit(status)
+
+
+def fetch_each(names: Sequence[str]) -> dict[str, int]:
+    """Each release's exit status. One that fails does not stop the others."""
+    statuses = {}
+    for name in names:
+        try:
+            with clear_errors():
+                statuses[name] = _fetch(name)
+        except typer.Exit as failure:
+            statuses[name] = failure.exit_code
+            say(f"{name} was not fetched. To try again, run: notecoder terms fetch {name}")
+    return statuses
+
+
+def _fetch(name: str, urls: list[str] | None = None, version: str | None = None) -> int:
     from notecoder.terminologies.catalog import Catalog
-    from notecoder.terminologies.releases.fetch import download, urls_of
+    from notecoder.terminologies.releases.fetch import current_urls, download, urls_of
     from notecoder.terminologies.releases.importer import Options, import_paths
 
-    home = default_home()
-    with clear_errors(), progress_bar() as progress:
-        name = name.lower().replace("-", "")
-        usual = urls_of(name, date.today())
-        files = [download(each, home / "cache" / "downloads", progress) for each in url or usual]
+    home, today = default_home(), date.today()
+    # This refuses a release that needs an account, whatever address is given for it.
+    urls_of(name, today)
+    with progress_bar() as progress:
+        folder = home / "cache" / "downloads"
+        files = [download(url, folder, progress) for url in urls or current_urls(name, today)]
         try:
             imported = import_paths(Catalog(home), files, Options(version), progress)
         finally:
@@ -84,14 +120,15 @@ def fetch(
                 shutil.rmtree(file.parent, ignore_errors=True)
     if name not in (store.release.name for store in imported.stores):
         imported.warnings.append(f"The download holds no release of {name}.")
-    _summarize(imported)
+    return _summarize(imported)
 
 
 def _counted(counts: dict[str, int]) -> str:
     return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
 
 
-def _summarize(imported: "Imported") -> None:
+def _summarize(imported: "Imported") -> int:
+    """Gives the exit status."""
     from notecoder.terminologies.stores.systems import label
 
     for store in imported.stores:
@@ -115,5 +152,4 @@ def _summarize(imported: "Imported") -> None:
         say(f"warning: {warning}")
     if more := imported.warnings[_WARNINGS_SHOWN:]:
         say(f"warning: {len(more):,} more parts were left out.")
-    if imported.warnings:
-        raise typer.Exit(SOME_FAILED)
+    return SOME_FAILED if imported.warnings else 0

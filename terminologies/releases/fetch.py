@@ -5,7 +5,7 @@ import re
 import zipfile
 from datetime import date
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 import httpx
 
@@ -16,6 +16,9 @@ NAMES = ("rxnorm", "icd10cm", "cvx")
 MAX_BYTES = 4 << 30
 _ATTEMPTS = 3
 _TIMEOUT_SECONDS = 60
+_MAX_LISTING_BYTES = 1 << 20
+_LINK = re.compile(r"""href=["']([^"']+\.zip)["']""", re.IGNORECASE)
+_ICD10CM_PARTS = (re.compile(r"description"), re.compile(r"tab(?:le|ular).*index"))
 
 
 def urls_of(name: str, today: date) -> list[str]:
@@ -34,6 +37,35 @@ def urls_of(name: str, today: date) -> list[str]:
     return [
         f"{folder}/icd10cm-{part}-{year}.zip" for part in ("code-descriptions", "table-and-index")
     ]
+
+
+def current_urls(name: str, today: date) -> list[str]:
+    """The CDC names its ICD-10-CM files anew each year, so its folder's listing is asked first."""
+    usual = urls_of(name, today)
+    if name != "icd10cm":
+        return usual
+    listed = _listed(urljoin(usual[0], "."))
+    return [
+        next((url for file, url in listed.items() if part.search(file)), otherwise)
+        for part, otherwise in zip(_ICD10CM_PARTS, usual, strict=True)
+    ]
+
+
+def _listed(folder: str) -> dict[str, str]:
+    """The folder's own archives, by their names in lower case. None, if it cannot be read."""
+    page = b""
+    try:
+        with httpx.stream("GET", folder, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as answer:
+            for block in answer.raise_for_status().iter_bytes():
+                if len(page := page + block) > _MAX_LISTING_BYTES:
+                    break
+        urls = [urljoin(folder, link) for link in _LINK.findall(page.decode(errors="replace"))]
+    except (httpx.HTTPError, ValueError):
+        return {}
+    files = {
+        unquote(url.removeprefix(folder)).lower(): url for url in urls if url.startswith(folder)
+    }
+    return {file: url for file, url in sorted(files.items()) if "addend" not in file}
 
 
 def without_secrets(url: str) -> str:

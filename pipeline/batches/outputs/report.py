@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from notecoder.batches.outputs.drift import Drift, Figures
 from notecoder.batches.outputs.records import Record
+from notecoder.terminologies.stores.systems import UNII
 
 FORMAT = 1
 #: The parts that grow with the notes. They come last, and never stand in memory.
@@ -42,6 +43,8 @@ class Report(BaseModel):
     notes_skipped: dict[str, int] = {}
     totals: Counts = Counts()
     by_resource_type: dict[str, Counts] = {}
+    #: Drugs that the RxNorm content lacks, and that have the code of an FDA substance.
+    drugs_with_a_unii: int = 0
     meaning: Figures | None = None
     drift: Drift | None = None
     #: Each warning of the coded notes, with the number of notes that have it.
@@ -54,6 +57,7 @@ class Report(BaseModel):
     def add(self, record: Record) -> None:
         self.notes_coded += 1
         for fact in record.facts:
+            self.drugs_with_a_unii += fact.system == UNII
             for counts in (
                 self.totals,
                 self.by_resource_type.setdefault(fact.resource_type, Counts()),
