@@ -63,7 +63,10 @@ def _drug(
     elif words_of(mention.name) in AMBIGUOUS and words_of(names[0]) != words_of(mention.name):
         doubt = Doubt.AMBIGUOUS
     generic = generic_of(names[0])
-    found = exactly(names[:1], drugs, DRUG_NAME_TYPES)
+    # RxNorm has some brands with their form, as "Effexor XR".
+    whole = (mention.name,) if norm_tokens(names[0]) < norm_tokens(mention.name) else ()
+    found = exactly(whole, drugs, ("BN",))
+    found = found if found.ranked else exactly(names[:1], drugs, DRUG_NAME_TYPES)
     if not found.ranked:
         found = _ingredient(names, drugs, lexicon, substances)
         doubt = doubt or (Doubt.LISTED_INGREDIENT if generic and not generic.is_sure else None)
@@ -81,9 +84,10 @@ def _ingredient(
     if found.ranked or AND in generic:
         return found
     known = exactly(spellings, lexicon.substances, _SUBSTANCE).ranked
-    others = (term for each in known for term in each.match.concept.terms)
-    # RxNorm may have the substance under another of its names. Its other brands are no such names.
-    found = exactly(tuple(others), drugs, ("IN",))
+    terms = (term for each in known for term in each.match.concept.terms)
+    # RxNorm may have it by another name, but a brand or "carbonyl iron" says more than the note.
+    others = tuple(term for term in terms if not norm_tokens(generic) < norm_tokens(term))
+    found = exactly(others, drugs, ("IN",))
     if found.ranked or not substances:
         return found
     substance = exactly((*spellings, names[0]), substances, _SUBSTANCE)

@@ -19,10 +19,11 @@ _FOOTNOTE = re.compile(r"(?<=[a-z]{3}|NOS)\d$")
 
 def derive_cvx(sources: Sources) -> Content:
     names = defaultdict[str, list[str]](list)
+    for code, displays in synthea_displays(sources, "cvx").items():
+        if code not in _LISTS.entries("renamed since Synthea's copy"):
+            names[code] += displays
     for code, name in canvas_names(sources, "CVX").items():
         names[code].append(name)
-    for code, displays in synthea_displays(sources, "cvx").items():
-        names[code] += displays
     for code, name in _of_hl7(sources):
         names[code].append(name)
     concepts = [
