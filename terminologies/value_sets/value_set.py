@@ -59,6 +59,10 @@ class ValueSet:
         concept = self._wordings.concept(row)
         return Match(row, concept, concept.terms[0])
 
+    def with_code(self, code: str) -> Match | None:
+        row = self.store.row(code)
+        return None if row is None else self.match(row)
+
     def _preferred(self, rows: Numbers) -> list[Match]:
         concepts = ((row, self._wordings.concept(row)) for row in rows.tolist())
         return [Match(row, concept, concept.terms[0]) for row, concept in concepts]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from notecoder.terminologies.releases import icd10cm, ucum
+from notecoder.terminologies.releases.derive.refused import refused_synonyms
 from notecoder.terminologies.releases.derive.snomed import is_synonym
 from notecoder.terminologies.releases.derive.sources import Sources
 from notecoder.terminologies.stores.concepts import Concept, Content
@@ -38,8 +39,9 @@ def _with_synonyms(concepts: Iterable[Concept], sources: Sources) -> Iterator[Co
             codes = [ref["id"] for ref in entry.get("xrefs", []) if ref["namespace"] == "ICD10CM"]
             if len(codes) == 1:
                 names[codes[0]] += filter(is_synonym, [entry["name"], *entry.get("synonyms", [])])
+    refused = refused_synonyms("icd10cm")
     for concept in concepts:
-        own = set(map(words_of, concept.terms))
+        own = set(map(words_of, concept.terms)) | refused[concept.code]
         title = norm_tokens(concept.display) - {"disease"}
         names[concept.code] = [
             name for name in names[concept.code] if _says_enough(name, title, concept.code)

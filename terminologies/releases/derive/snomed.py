@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from notecoder.terminologies.releases.derive.refused import refused_synonyms
 from notecoder.terminologies.releases.derive.sources import Sources
 from notecoder.terminologies.releases.snomed_names import untagged
 from notecoder.terminologies.stores.concepts import LOOSE_TERMS, Concept, Content, Release
@@ -86,6 +87,9 @@ def _with_synonyms(concepts: list[Concept], entries: list[Entry]) -> list[Concep
         words: {code: sum(cast.values()) for code, cast in codes.items()}
         for words, codes in votes.items()
     }
+    for code, refused in refused_synonyms("snomed").items():
+        for words in refused:
+            synonyms[code].pop(words, None)
     return [_named(concept, synonyms.get(concept.code), support) for concept in concepts]
 
 

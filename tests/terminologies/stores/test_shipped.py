@@ -5,6 +5,7 @@ import pytest
 from ucumvert import PintUcumRegistry
 
 from notecoder.extraction.attributes.measurements import BLOOD_PRESSURE
+from notecoder.terminologies.releases.derive.refused import refused_synonyms
 from notecoder.terminologies.stores import shipped
 from notecoder.terminologies.stores.units import measures, to_ucum
 from notecoder.terminologies.stores.words import norm_tokens_of, words_of
@@ -111,3 +112,12 @@ def test_what_is_no_unit():
     assert to_ucum("today") is None
     assert measures("mmHg") is None
     assert measures("mg/dL") == measures("g/L") != measures("mmol/L")
+
+
+@pytest.mark.parametrize("name", ["snomed", "icd10cm"])
+def test_no_synonym_that_the_audit_refused_is_shipped(name):
+    refused = refused_synonyms(name)
+    concepts = [each for each in shipped.read_release(name).concepts if each.code in refused]
+    assert len(concepts) == len(refused) > 100
+    for each in concepts:
+        assert not refused[each.code] & set(map(words_of, each.terms[len(each.own_terms) :]))
