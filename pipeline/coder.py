@@ -24,7 +24,8 @@ from notecoder.extraction.linking.by_number import ByNumber
 from notecoder.extraction.linking.candidates import Retriever
 from notecoder.extraction.linking.profile_bindings import ProfileBindings
 from notecoder.extraction.linking.questions import Chooser
-from notecoder.extraction.linking.retriever import WordRetriever
+from notecoder.extraction.linking.retriever import SearchRetriever
+from notecoder.extraction.linking.search.indexes import Searches
 from notecoder.extraction.note import Note, checked_note
 from notecoder.extraction.readers.reader import Reader
 from notecoder.extraction.readers.tagger.reader import TaggerReader, tagger_reader
@@ -110,8 +111,8 @@ class Coder:
             self._reader_folder, reader = Path(reader), None
         needs_model = chooser is None or (reader is None and mode == "whole-note")
         self._writer = writer_of(str(model), server, home) if needs_model else None
-        retriever = retriever or WordRetriever(
-            self._lexicon, self._bound, ProfileBindings(selection)
+        retriever = retriever or SearchRetriever(
+            self._lexicon, Searches(self._catalog), self._bound, ProfileBindings(selection)
         )
         self._own = reader, retriever, chooser
         self._wire(decoding)
@@ -181,7 +182,7 @@ class Coder:
             writer.check_settings(decoding)
             chooser = chooser or _chooser(writer, self._forms, decoding)
             if reader is None and self._mode == "whole-note":
-                model = WholeNoteReader(writer, self._forms, decoding, self._lexicon, self._bound)
+                model = WholeNoteReader(writer, self._forms, decoding)
                 reader = model, self.tagger
         assert chooser is not None
         readers = tuple(reader) if isinstance(reader, Sequence) else (reader or self.tagger,)

@@ -13,21 +13,28 @@ sys.path.append(str(Path(__file__).parents[2] / "tests"))
 
 import calibrate
 import choices
+import codes
 import codiesp
 import context
 import details
+import fit_embedding
+import fit_ranker
 import linking
 import reading
+import recorded
 import visits
 
 from notecoder import Coder
 from notecoder.common.defaults import DEFAULT_MODEL, default_home
 from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.lexicon import Lexicon
+from notecoder.generation import Server
 from notecoder.terminologies.catalog import Catalog
 
 STEPS = {
     "reading": reading.run,
+    "codes": codes.run,
+    "recorded": recorded.run,
     "negex": reading.run_negex,
     "layouts": reading.run_layouts,
     "wordings": reading.run_wordings,
@@ -42,15 +49,25 @@ STEPS = {
     "peers": visits.run_peers,
     "arms": visits.run_arms,
     "choices": choices.run,
-    "adapter": choices.run_adapter,
+    "recall": choices.run_recall,
+    "cases": linking.run_cases,
+}
+#: These write the shipped weights. Each needs those before it.
+FITS = {
+    "fit-embedding": fit_embedding.run,
+    "fit-ranker": fit_ranker.run,
+    "calibrate": calibrate.run,
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Setting:
     tuning: bool
     model: str
     reader: str | None
+    llama: str | None
+    mode: str
+    every: int
 
     @cached_property
     def catalog(self):
@@ -62,7 +79,8 @@ class Setting:
 
     @cached_property
     def coder(self):
-        return Coder(self.model, reader=self.reader)
+        server = self.llama and Server("llama.cpp", self.llama, timeout=3600)
+        return Coder(self.model, reader=self.reader, server=server, mode=self.mode)
 
     def mentions(self, text):
         return self.coder.tagger.read([lay_out(text)])[0].mentions
@@ -75,17 +93,20 @@ class Setting:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("steps", nargs="*", help=f"{', '.join(STEPS)}; or calibrate")
+    parser.add_argument("steps", nargs="*", help=f"{', '.join(STEPS)}; or {', '.join(FITS)}")
     parser.add_argument(
         "--tuning", action="store_true", help="score the tuning parts, and list errors"
     )
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--reader", help="a folder that `notecoder train` wrote")
-    arguments = parser.parse_args()
-    setting = Setting(arguments.tuning, arguments.model, arguments.reader)
-    for step in arguments.steps or STEPS:
+    parser.add_argument("--llama", help="the URL of a llama.cpp server that runs the model")
+    parser.add_argument("--mode", default="mentions")
+    parser.add_argument("--every", type=int, default=1, help="for codes: every so-manyth note")
+    arguments = vars(parser.parse_args())
+    steps, setting = arguments.pop("steps"), Setting(**arguments)
+    for step in steps or STEPS:
         print(f"\n{step}")
-        (STEPS | {"calibrate": calibrate.run})[step](setting)
+        (STEPS | FITS)[step](setting)
 
 
 main()

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoTokenizer
 
 from notecoder.extraction.linking.by_tokens import PREFIX
-from notecoder.extraction.linking.questions import Chosen
+from notecoder.extraction.linking.questions import by_priors
 from notecoder.generation.decoding.compiled import Compiled
 from notecoder.generation.decoding.decoder import decode
 from notecoder.generation.decoding.request import Request
@@ -40,7 +40,7 @@ def _coded(coder, setting, note, faults):
 
 class _ByPriors:
     def choose(self, questions):
-        return [Chosen(question.candidates.ranked[0]) for question in questions]
+        return list(map(by_priors, questions))
 
 
 def _without_model(setting, note, faults):

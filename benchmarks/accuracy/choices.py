@@ -1,106 +1,150 @@
-"""A causal model at the one choice that it makes: one of a mention's candidates, or none.
+"""Models at the one choice that they make: one of a mention's candidates, or none.
 
-The cases are the wordings of BC5CDR's diseases that no rule settles. The model's weight and the
-prior of "no match" are chosen on the training part, and results are given on the other.
+A model's score is added to the ranker's. Its weight, and its bias for no code, are chosen on the
+development notes and BC5CDR's training part. Results are of the test notes and the other part.
 """
 
-import math
-import random
 import time
+from collections import Counter
+from dataclasses import replace
+from functools import cache, partial
 from itertools import product
 
+import corpus
 import linking
 import numpy as np
+import reading
 import training
-from corpora import SCRATCH, records, row
+from corpora import SCRATCH, row, share
 
-from notecoder.extraction.deciding import Decision
-from notecoder.extraction.layout.offsets import Edited
-from notecoder.extraction.layout.sentences import split_sentences
-from notecoder.extraction.linking.by_tokens import PREFIX, ByTokens
-from notecoder.extraction.linking.phrases import link_phrase
-from notecoder.extraction.linking.questions import NO_MATCH, Question, prompt_for
-from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.deciding import Statement
+from notecoder.extraction.linking.by_tokens import ByTokens, likeliest
+from notecoder.extraction.linking.questions import Question, priors_of
+from notecoder.extraction.mention import Kind
 from notecoder.generation.decoding.model import LanguageModel
 
-_WEIGHTS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
-_NO_MATCH_PRIORS = tuple(-step / 4 for step in range(49))
+_WEIGHTS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0)
+_BIASES = tuple(step / 4 for step in range(-12, 13))
+_LARGER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
-def _open_questions(lexicon, tuning):
-    """A question and its right codes, for each wording."""
-    gold_of, cases = linking.snomed_of_mesh(lexicon.problems.store), {}
-    for record in records("bc5cdr", tuning):
-        sentences = list(split_sentences(Edited.of(record["text"])))
-        for labelled in record["mentions"]:
-            gold = set().union(*(gold_of[code["code"]] for code in labelled["codes"]))
-            start, end = labelled["spans"][0]
-            sentence = next((s for s in sentences if s.start <= start and end <= s.end), None)
-            if not (gold and sentence) or labelled["text"].lower() in cases:
-                continue
-            candidates = link_phrase((labelled["text"],), lexicon.problems)
-            if candidates.ranked and not candidates.settled:
-                places = map(sentence.place_after, (start, end))
-                mention = Mention(Kind.PROBLEM, sentence, *places, (labelled["text"],))
-                question = Question(mention, Decision("Condition", "active"), candidates)
-                cases[labelled["text"].lower()] = question, gold
-    return list(cases.values())
+def cases_of(coder, statements, golds):
+    """A question and its right codes. With none, the right answer is no code."""
+    retrieved = zip(statements, coder.stages.retriever.retrieve(statements), golds, strict=True)
+    return [(Question(each.mention, each.decision, found), gold) for each, found, gold in retrieved]
 
 
-def _outcomes(cases, choices, weight, no_match):
-    """For each case, 1 if right, -1 if wrong, and 0 for no code."""
-    results = []
-    for (question, gold), scores in zip(cases, choices, strict=True):
-        candidates = question.candidates.ranked
-        priors = [*(candidate.prior for candidate in candidates), no_match]
-        best = max(scores, key=lambda entry: (priors[entry] + weight * scores[entry], -entry))
-        signs = [1 if each.match.concept.code in gold else -1 for each in candidates]
-        results.append([*signs, 0][best])
-    return np.array(results)
+def of_notes(coder, part, kinds=(Kind.PROBLEM, Kind.PROCEDURE)):
+    for note in corpus.rows(part):
+        pairs = reading.paired(note, coder.extract(note["text"]).facts)
+        own = [(p.gold, f) for p, f in pairs if p.gold and f and f.mention.kind in kinds]
+        statements = [Statement(fact.mention, fact.decision) for _, fact in own]
+        yield cases_of(coder, statements, [{code for _, code in gold.codes} for gold, _ in own])
 
 
-def _report(name, parts, choices, weights, seconds):
-    best = max(
-        product(weights, _NO_MATCH_PRIORS),
-        key=lambda setting: _outcomes(parts[0], choices[0], *setting).sum(),
-    )
-    results = _outcomes(parts[1], choices[1], *best)
-    net = f"{results.sum()} ± {1.96 * results.std() * math.sqrt(len(results)):.0f}"
-    row(name, *best, *((results == kind).sum() for kind in (1, -1, 0)), net, f"{seconds:.2f}")
+def _of_abstracts(setting, tuning):
+    """Each wording once."""
+    seen = set()
+    for cases in linking.diseases(setting, tuning):
+        new = {text.lower(): (gold, m) for text, gold, m in cases if text.lower() not in seen}
+        seen |= new.keys()
+        statements = [Statement(m, linking.ACTIVE) for _, m in new.values()]
+        yield cases_of(setting.coder, statements, [gold for gold, _ in new.values()])
 
 
-def _scored(name, parts, lexicon):
-    """Each choice's scores, so that weights can be tried without the model."""
-    model, choices = LanguageModel.load(name), []
-    lexicon.problems.constraint.term_trie(model.tokenizer)
+def _is_open(question):
+    return bool(question.candidates.ranked) and not question.candidates.settled
+
+
+def _answer(question, scores, weight, bias):
+    if not _is_open(question):
+        return next((each.match.concept.code for each in question.candidates.ranked), None)
+    totals = np.array(priors_of(question.candidates)) + weight * scores.get(id(question), 0)
+    totals[-1] += bias
+    return [*(each.match.concept.code for each in question.candidates.ranked), None][
+        totals.argmax()
+    ]
+
+
+def _counts(document, answer):
+    counts = Counter(all=len(document))
+    for question, gold in document:
+        code, first = answer(question), _answer(question, {}, 0, 0)
+        counts["right"] += code in (gold or {None})
+        counts["wrong"] += code is not None and code not in gold
+        counts["gain"] += (code in (gold or {None})) - (first in (gold or {None}))
+    return counts
+
+
+def _report(name, score, tuning, reported):
+    asked = [q for part in (tuning, *reported) for cases in part for q, _ in cases if _is_open(q)]
     started = time.perf_counter()
-    for cases in parts:
-        asked = [question for question, _ in cases]
-        choices.append([pick.scores for pick in ByTokens(model).choose(asked)])
-    return choices, (time.perf_counter() - started) / sum(map(len, parts))
+    scores = dict(zip(map(id, asked), score(asked), strict=True)) if score else {}
+    seconds = (time.perf_counter() - started) / len(asked)
+
+    def counts(part, weight, bias):
+        return [_counts(each, lambda q: _answer(q, scores, weight, bias)) for each in part]
+
+    def net(setting):
+        total = sum(counts(tuning, *setting), Counter())
+        return total["right"] - total["wrong"] / 2
+
+    best = max(product(_WEIGHTS, _BIASES), key=net) if score else (0, 0)
+    cells = (
+        share(counts(part, *best), key, "all")
+        for part in reported
+        for key in ("right", "wrong", "gain")
+    )
+    row(name, *best, *(f"{each.value:.3f} {each}" for each in cells), f"{seconds:.2f}")
+
+
+def _by_causal_model(name, questions, **options):
+    """Each term's log probability, less that of the likeliest."""
+    chosen = ByTokens(LanguageModel.load(str(name)), sure=2, **options).choose(questions)
+    scores = [np.array([each.scores[at] for at in sorted(each.scores)]) for each in chosen]
+    return [each - each.max() for each in scores]
+
+
+@cache
+def _parts(setting):
+    def cut(part):
+        return [[(replace(q, candidates=likeliest(q.candidates)), g) for q, g in c] for c in part]
+
+    tuning = [*of_notes(setting.coder, "development"), *_of_abstracts(setting, True)]
+    return cut(tuning), (cut(of_notes(setting.coder, "test")), cut(_of_abstracts(setting, False)))
 
 
 def run(setting):
-    parts = [_open_questions(setting.lexicon, tuning) for tuning in (True, False)]
-    choices, seconds = _scored(setting.model, parts, setting.lexicon)
-    row("model", "weight", "no-match prior", "right", "wrong", "no code", "net", "s a choice")
-    _report("none", parts, choices, (0,), 0)
-    _report(setting.model, parts, choices, _WEIGHTS, seconds)
+    adapted, crossed = SCRATCH / "adapted", SCRATCH / "cross-encoder"
+    if not adapted.exists():
+        training.adapt(setting.model, adapted)
+    if not crossed.exists():
+        training.train_cross_encoder(crossed)
+    scorers = {
+        "the ranker alone": None,
+        setting.model: partial(_by_causal_model, setting.model),
+        "the same, with an adapter": partial(_by_causal_model, adapted, prefix=""),
+        _LARGER: partial(_by_causal_model, _LARGER),
+        "a trained cross-encoder": partial(training.cross_encoded, crossed),
+    }
+    parts = (f"{part}: {key}" for part in ("notes", "BC5CDR") for key in ("right", "wrong", "gain"))
+    row("chooser", "weight", "bias", *parts, "seconds a choice")
+    for name, score in scorers.items():
+        _report(name, score, *_parts(setting))
 
 
-def _lesson(question, gold):
-    right = [c.match.term for c in question.candidates.ranked if c.match.concept.code in gold]
-    opening = f'{{"resourceType":"Condition","code":{{"text":"{question.mention.name}","coding":["'
-    return prompt_for(question.mention) + opening, (right or [NO_MATCH])[0] + '"]'
-
-
-def run_adapter(setting):
-    """Two thirds of the training wordings teach the model. The rest set its weight."""
-    taught, reported = (_open_questions(setting.lexicon, tuning) for tuning in (True, False))
-    random.Random(0).shuffle(taught)
-    cut, folder = len(taught) // 3, SCRATCH / "adapted"
-    if not folder.exists():
-        training.adapt(setting.model, PREFIX, [_lesson(*c) for c in taught[cut:]], folder)
-    parts = [taught[:cut], reported]
-    choices, seconds = _scored(str(folder), parts, setting.lexicon)
-    _report(f"{setting.model}, adapted", parts, choices, _WEIGHTS, seconds)
+def run_recall(setting):
+    """Of the facts that are found and have a labelled code."""
+    row("mentions", "number", "first", "among ten")
+    kinds = {"problems": (Kind.PROBLEM,), "procedures": (Kind.PROCEDURE,), "tests": (Kind.TEST,)}
+    for name, own in (kinds | {"all three": sum(kinds.values(), ())}).items():
+        counts = []
+        for cases in of_notes(setting.coder, "development" if setting.tuning else "test", own):
+            counts.append(Counter())
+            for question, gold in (each for each in cases if each[1]):
+                codes = linking.codes_of(question.candidates)
+                counts[-1].update(all=1, first=bool(gold & {*codes[:1]}), ten=bool(gold & {*codes}))
+                if not gold & set(codes):
+                    setting.error(question.mention.name, *gold)
+        first = share(counts, "first", "all")
+        row(name, first.size, first, share(counts, "ten", "all"))

@@ -6,12 +6,17 @@ from functools import cache
 import corpus
 from corpora import CORPORA, records, row, share
 
+from notecoder.common.defaults import default_home
+from notecoder.extraction.lexicon import Lexicon
+from notecoder.extraction.mention import Kind
+from notecoder.fhir.named_codes import NamedCodes
 from notecoder.learning.evaluation.claims import Claim, context_of
 from notecoder.learning.evaluation.matching import is_same_span, overlaps, pairs_of
 from notecoder.learning.evaluation.scores import calibration, calibration_error
 from notecoder.learning.evaluation.substances import names_of
 from notecoder.learning.training.marks import MarkedNote
 from notecoder.learning.training.variants import flattened, wrapped
+from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores.shipped import read_release
 from notecoder.terminologies.stores.systems import RXNORM, UNII, known_system
 from notecoder.terminologies.stores.words import norm_tokens
@@ -31,16 +36,26 @@ def gold_of(note):
             tuple(map(tuple, fact["spans"])),
             tuple((known_system(each["system"]), each["code"]) for each in fact["codes"]),
             optional=fact.get("optional", False),
+            displays={
+                (RXNORM, each["code"]): _rxnorm_rows()[each["code"]]["name"].removesuffix(" atom")
+                for each in fact["codes"]
+                if known_system(each["system"]) == RXNORM and each["code"] in _rxnorm_rows()
+            },
         )
         for fact in note["facts"]
     ]
 
 
 @cache
+def _rxnorm_rows():
+    table = rxnorm_names(CORPORA.parent / "terminologies/rxnorm/rxnorm-names.tsv.xz")
+    return {each["rxcui"]: each for each in table}
+
+
+@cache
 def _rxnorm():
     """RxNorm's ingredients and brands by name, and the brands of each one ingredient."""
-    table = rxnorm_names(CORPORA.parent / "terminologies/rxnorm/rxnorm-names.tsv.xz")
-    rows = {each["rxcui"]: each for each in table}
+    rows = _rxnorm_rows()
 
     def ingredients(code):
         parents = rows[code]["parents"].split() if code in rows else []
@@ -74,10 +89,17 @@ def _codes(coding):
     return ((coding["system"], coding["code"]), *((RXNORM, code) for code in sorted(codes)))
 
 
+@cache
+def _smoking_status():
+    return NamedCodes(Lexicon(Catalog(default_home()))).test("Tobacco smoking status")["coding"][0]
+
+
 def claim_of(fact):
     """Its spans are those of the names, without a dose or a result."""
     kind, coding = fact.decision.resource_type, fact.coding
     mentions = (fact.mention, *fact.other_mentions)
+    if fact.mention.kind is Kind.SMOKING:
+        coding = _smoking_status()  # the concept is its value
     return Claim(
         kind,
         context_of(kind, fact.decision.status),

@@ -23,6 +23,9 @@ class WordLists:
     def sections(self) -> list[str]:
         return list(self._sections)
 
+    def lines(self, section: str) -> list[str]:
+        return self._sections[section]
+
     def entries(self, section: str) -> list[str]:
         return [entry for line in self._sections[section] for entry in _split(line)]
 

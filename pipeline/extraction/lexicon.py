@@ -8,6 +8,8 @@ from notecoder.terminologies.stores.systems import LOINC_NON_TESTS
 from notecoder.terminologies.stores.words import words_of
 from notecoder.terminologies.value_sets.value_set import ValueSet
 
+PROBLEM_TAGS = ("disorder", "finding")
+PROCEDURE_TAGS = ("procedure", "regime/therapy")
 DRUG_NAME_TYPES = ("IN", "PIN", "MIN", "BN")
 DRUG_PRODUCT_TYPES = ("SCD", "SBD")
 
@@ -20,11 +22,11 @@ class Lexicon:
 
     @cached_property
     def problems(self) -> ValueSet:
-        return self._catalog.value_set("snomed", ("disorder", "finding"))
+        return self._catalog.value_set("snomed", PROBLEM_TAGS)
 
     @cached_property
     def procedures(self) -> ValueSet:
-        return self._catalog.value_set("snomed", ("procedure", "regime/therapy"))
+        return self._catalog.value_set("snomed", PROCEDURE_TAGS)
 
     @cached_property
     def allergens(self) -> ValueSet:

@@ -8,7 +8,6 @@ from enum import StrEnum
 from notecoder.extraction.context import Action, Context
 from notecoder.extraction.layout.sentences import Sentence
 from notecoder.extraction.reasons import Doubt
-from notecoder.terminologies.value_sets.value_set import ValueSet
 
 
 class Kind(StrEnum):
@@ -103,8 +102,8 @@ class Mention:
     outcome: str | None = None
     specimen: str | None = None
     doubts: tuple[Doubt, ...] = ()
-    #: The concept that its reader proposes, as a row of a value set.
-    concept: tuple[ValueSet, int] | None = field(default=None, repr=False)
+    #: The standard name that its reader gives it, which is searched for too.
+    term: str | None = field(default=None, repr=False)
     #: None for a reader that has no probabilities.
     scores: Scores | None = None
 

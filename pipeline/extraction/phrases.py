@@ -19,6 +19,9 @@ class Phrases(Generic[Value]):
         for words in self._values:
             self._longest[words[0]] = max(len(words), self._longest.get(words[0], 0))
 
+    def __len__(self) -> int:
+        return len(self._values)
+
     def __contains__(self, words: tuple[str, ...]) -> bool:
         return words in self._values
 

@@ -36,8 +36,7 @@ class Doubt(StrEnum):
     NEAR_NAME = "the name is only near that of the code"
     LISTED_INGREDIENT = "the store lacks this name, so its ingredient comes from an open list"
     OUTSIDE_VALUE_SET = "the value set lacks the code that fits best"
-    MODELS_OWN_CODE = "the model chose this code, and the note's words do not lead to it"
-    NOT_THE_BEST = "the note's words fit another code better"
+    MODELS_OWN_CODE = "the model's name for this gave the code, and the note's words do not"
     # Of the note's facts together.
     CONTRADICTED = "the note also says otherwise"
     EXCLUDED = "ICD-10-CM excludes {second} beside {first} (Excludes1)"

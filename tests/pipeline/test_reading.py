@@ -56,7 +56,7 @@ CASES = {
     ],
     "Left wrist and hand pain.": ["Condition active: Pain in wrist", "Condition active: Hand pain"],
     "CVA tenderness.": ["Condition active: Tenderness"],
-    "Non-productive cough. Abdomen is non-tender.": ["Condition active: 'non-productive cough'?"],
+    "Non-productive cough. Abdomen is non-tender.": ["Condition active: Cough"],
     "Advised to strain his urine.": [],
     "Denies any previous injuries to his ankle.": ["Condition refuted: Injury of ankle"],
     "Due for a mammogram in 04/2031.": [],
@@ -264,7 +264,9 @@ CASES = {
     "Has heat stroke.": ["Condition active: 'heat stroke'?"],
     # Tests, and what only looks like one.
     "PLAN\nOrder a hepatitis B antibody.": ["ServiceRequest active: 'hepatitis b antibody'?"],
-    "Her HIV test done today was negative.": ["Observation final: 'hiv test'?"],
+    "Her HIV test done today was negative.": [
+        "Observation final: HIV 1+2 Ab+HIV1 p24 Ag [Presence] in Serum or Plasma by Immunoassay?"
+    ],
     "Takes ibuprofen 800 mg 3 times daily.": ["MedicationStatement active: ibuprofen"],
     "Takes carbamazepine 1000 mg/day.": ["MedicationStatement active: carbamazepine"],
     "LABS\nZorvase, free: 4.2 ng/mL": ["Observation final: 'zorvase, free'?"],

@@ -1,4 +1,4 @@
-"""A real llama.cpp server on loopback, with a model of Llama's shape from the hub."""
+"""A real llama.cpp server on loopback, with a SmolLM model from the hub."""
 
 import json
 import shutil
@@ -21,9 +21,9 @@ needed = pytest.mark.skipif(not PROGRAM, reason="no llama-server: install microm
 def write_gguf(name, path):
     import gguf
 
-    network = AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+    network = AutoModelForCausalLM.from_pretrained(name, dtype="auto")
     config, tokenizer = network.config, AutoTokenizer.from_pretrained(name)
-    out = gguf.GGUFWriter(path, "llama")
+    out = gguf.GGUFWriter(path, config.model_type)
     out.add_block_count(config.num_hidden_layers)
     out.add_context_length(config.max_position_embeddings)
     out.add_embedding_length(config.hidden_size)
@@ -36,11 +36,11 @@ def write_gguf(name, path):
     kinds, added = gguf.TokenType, tokenizer.added_tokens_decoder
     merges = json.loads(tokenizer.backend_tokenizer.to_str())["model"]["merges"]
     out.add_tokenizer_model("gpt2")
-    out.add_tokenizer_pre("smollm")
+    out.add_tokenizer_pre("smollm" if config.model_type == "llama" else "smaug-bpe")
     out.add_token_list(tokens)
     out.add_token_types([kinds.CONTROL if n in added else kinds.NORMAL for n in range(len(tokens))])
     out.add_token_merges([" ".join(pair) for pair in merges])
-    out.add_bos_token_id(tokenizer.bos_token_id)
+    out.add_bos_token_id(config.bos_token_id)
     out.add_eos_token_id(tokenizer.eos_token_id)
     out.add_add_bos_token(False)
     out.add_chat_template(tokenizer.chat_template)
@@ -52,7 +52,7 @@ def write_gguf(name, path):
             # llama.cpp rotates neighbouring pairs, where transformers rotates two halves.
             halves = weights.reshape(count, 2, -1, weights.shape[-1])
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
-        stored = weights.half() if weights.ndim > 1 else weights
+        stored = weights.half() if weights.ndim > 1 else weights.float()
         out.add_tensor(names.get_name(key, try_suffixes=[".weight"]), stored.numpy())
     out.write_header_to_file()
     out.write_kv_data_to_file()

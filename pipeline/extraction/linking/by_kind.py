@@ -8,9 +8,10 @@ from notecoder.extraction.lexicon import Lexicon
 from notecoder.extraction.linking.candidates import Candidates
 from notecoder.extraction.linking.exact import exactly
 from notecoder.extraction.linking.labs import link_test
-from notecoder.extraction.linking.phrases import SITE_WORDS, link_phrase
+from notecoder.extraction.linking.phrases import INCIDENTAL, SITE_WORDS
 from notecoder.extraction.linking.products import link_product
-from notecoder.extraction.linking.wordings import Links, links
+from notecoder.extraction.linking.search.concepts import Query
+from notecoder.extraction.linking.search.indexes import Searches
 from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.reasons import Doubt
 from notecoder.extraction.word_classes import PROBLEM_HEADS, PROCEDURE_HEADS
@@ -21,6 +22,7 @@ from notecoder.terminologies.value_sets.value_set import ValueSet
 def candidates_for(
     mention: Mention,
     lexicon: Lexicon,
+    searches: Searches,
     bound: Mapping[Kind, ValueSet],
     within: Callable[[ValueSet], ValueSet],
 ) -> Candidates:
@@ -29,27 +31,36 @@ def candidates_for(
     def allowed(whole: ValueSet) -> ValueSet:
         return within(bound.get(mention.kind, whole))
 
-    def linked(table: str) -> Links:
-        """A site's own term outweighs ours."""
-        words = words_of(mention.name)
-        is_the_sites = any(lexicon.site_terms.starting(words[at:]) for at in range(len(words)))
-        return {} if is_the_sites else links(table)
-
-    readings = mention.readings
+    words = words_of(mention.name)
+    own = (lexicon.site_terms.starting(words[at:]) for at in range(len(words)))
+    others = {at for at, word in enumerate(words) if norm_tokens(word) <= INCIDENTAL}
+    is_site_term = any(
+        others >= {*range(at), *range(at + found[0], len(words))}
+        for at, found in enumerate(own)
+        if found
+    )
+    denied = mention.context.certainty is Certainty.NEGATED
+    query = Query(mention.readings, denied, mention.nearby_site, mention.term, is_site_term)
     match mention.kind:
         case Kind.PROBLEM | Kind.SMOKING:
-            denied = mention.context.certainty is Certainty.NEGATED
-            return link_phrase(
-                readings, allowed(lexicon.problems), denied, mention.nearby_site, linked("problems")
-            )
+            return searches.problems.candidates(query, allowed(lexicon.problems))
         case Kind.PROCEDURE:
-            return link_phrase(readings, allowed(lexicon.procedures), links=linked("procedures"))
+            return searches.procedures.candidates(query, allowed(lexicon.procedures))
         case Kind.RESUSCITATION:
-            return exactly(readings, allowed(lexicon.observables), ("observable entity",))
+            return exactly(mention.readings, allowed(lexicon.observables), ("observable entity",))
         case Kind.VITAL_SIGN | Kind.TEST:
-            return link_test(mention, allowed(lexicon.tests), linked("tests"))
+            return link_test(
+                mention, allowed(lexicon.tests), None if is_site_term else searches.tests
+            )
         case Kind.DRUG | Kind.ALLERGY | Kind.VACCINE:
-            return link_product(mention, lexicon, bound, within)
+            found = link_product(mention, lexicon, bound, within)
+            if found.ranked or not mention.term:
+                return found
+            by_term = link_product(
+                replace(mention, readings=(mention.term,)), lexicon, bound, within
+            )
+            doubted = (replace(each, doubt=Doubt.MODELS_OWN_CODE) for each in by_term.ranked)
+            return replace(by_term, ranked=tuple(doubted))
 
 
 def in_place_of(free: Candidates, bound: Candidates) -> Candidates:

@@ -1,7 +1,10 @@
 """A model in this process picks a concept by writing its term into the resource."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from notecoder.extraction.deciding import concept_path
 from notecoder.extraction.linking.candidates import Candidates
@@ -9,6 +12,7 @@ from notecoder.extraction.linking.questions import (
     NO_MATCH,
     Chosen,
     Question,
+    by_priors,
     candidate_at,
     priors_of,
     prompt_for,
@@ -24,8 +28,12 @@ from notecoder.profiles.grammar.nodes import Grammar, Slot
 from notecoder.terminologies.tries.token_trie import TokenTrie
 
 PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
-#: `python benchmarks/accuracy choices` compares settings of this.
-MODEL_WEIGHT = 0.5
+#: `python benchmarks/accuracy choices` finds the weight of the model's log probabilities.
+MODEL_WEIGHT = 0.1
+#: A term costs as much as its tokens, and a later candidate is hardly ever the answer.
+MOST_SCORED = 3
+#: Where the retriever's own answer is this likely, a small model does not improve on it.
+_SURE = 0.6
 _SLOT = Slot("concept")
 #: How a resource opens, by the element that holds its concept.
 _OPENINGS = {
@@ -38,12 +46,31 @@ _OPENINGS = {
 
 
 class ByTokens:
-    def __init__(self, model: LanguageModel, decoding: Decoding = GREEDY) -> None:
-        self.model, self._decoding = model, decoding
+    def __init__(
+        self,
+        model: LanguageModel,
+        decoding: Decoding = GREEDY,
+        sure: float = _SURE,
+        prefix: str = PREFIX,
+    ) -> None:
+        self.model, self._decoding, self._sure, self._prefix = model, decoding, sure, prefix
         any_list = Vocabulary(lambda: TokenTrie.build([], []), int)
         self._slot = Compiled.of(model.tokenizer, Grammar(_SLOT), {_SLOT.vocabulary: any_list})
 
     def choose(self, questions: Sequence[Question]) -> list[Chosen]:
+        chosen = list(map(by_priors, questions))
+        close = [at for at, each in enumerate(chosen) if each.probability < self._sure]
+        asked = [
+            replace(questions[at], candidates=likeliest(questions[at].candidates)) for at in close
+        ]
+        for at, answer in zip(close, self._decoded(asked), strict=True):
+            # The candidates that were not scored keep their share.
+            odds = np.exp(priors_of(questions[at].candidates))
+            share = 1 - odds[MOST_SCORED:-1].sum() / odds.sum()
+            chosen[at] = replace(answer, probability=float(answer.probability * share))
+        return chosen
+
+    def _decoded(self, questions: Sequence[Question]) -> list[Chosen]:
         requests = [
             Request(
                 prompt_for(question.mention),
@@ -52,7 +79,9 @@ class ByTokens:
             )
             for question in questions
         ]
-        picks = (each.picks[0] for each in decode(self.model, requests, self._decoding, PREFIX))
+        picks = (
+            each.picks[0] for each in decode(self.model, requests, self._decoding, self._prefix)
+        )
         return [
             Chosen(candidate_at(question, p.entry), p.probability, p.masked, scores=p.scores or {})
             for question, p in zip(questions, picks, strict=True)
@@ -66,6 +95,10 @@ class ByTokens:
         )
         trie = TokenTrie.build([*paths, tokenizer.encode_term(NO_MATCH)], list(priors))
         return Vocabulary(lambda: trie, int, priors, MODEL_WEIGHT)
+
+
+def likeliest(candidates: Candidates) -> Candidates:
+    return replace(candidates, ranked=candidates.ranked[:MOST_SCORED])
 
 
 def opening_of(question: Question) -> str:

@@ -1,85 +1,142 @@
-"""Chooses a test's LOINC code by specimen, unit and how common the code is."""
+"""A test's LOINC candidates: by our wordings, by LOINC's own names, or by a name near them."""
 
 import re
 from dataclasses import replace
-from functools import cache, partial
 
-from notecoder.common.wordlists import WordLists
-from notecoder.extraction.linking.candidates import Candidate, Candidates
+from notecoder.extraction.linking.candidates import MOST_CANDIDATES, Candidate, Candidates
+from notecoder.extraction.linking.lab_fit import (
+    axes,
+    fit,
+    has_unit,
+    may_be,
+    preference,
+    specimen_fit,
+    unit_fits,
+)
 from notecoder.extraction.linking.lab_names import lab_name
-from notecoder.extraction.linking.wordings import Links
-from notecoder.extraction.mention import Amount, Kind, Mention
+from notecoder.extraction.linking.search.embedding import shipped_embedding
+from notecoder.extraction.linking.search.index import WordingIndex
+from notecoder.extraction.linking.search.traits import encoded
+from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.stores.concepts import Concept
-from notecoder.terminologies.stores.units import measures
-from notecoder.terminologies.stores.words import norm_tokens
+from notecoder.terminologies.stores.words import NormTokens, norm_tokens
 from notecoder.terminologies.value_sets.value_set import Match, ValueSet
 
-_LISTS = WordLists(__file__)
-#: What a test is run on when the note does not say, the likeliest first.
-_USUAL_SPECIMENS = tuple(_LISTS.entries("usual specimens"))
-_MOST_NEAR, _MOST_SHOWN = 300, 4
-_BLOOD_GASES = "PPres"
-_QUALITATIVE = tuple(_LISTS.entries("qualitative"))
-_SAME_MEASURE = {"catalytic activity": "arbitrary"}
+_MOST_NEAR, _OF_EACH_SEARCH = 300, 4
+#: Priors, where a model is asked.
+_BY_NAME, _BY_TERM = 3.0, -1.0
+#: Where a value set leaves only such a code, it is less good than the one that the set lacks.
+_OF_OTHER_SPECIMEN = -1.0
+#: A name to look up, and the mention with the specimen that goes with it.
+_Reading = tuple[str, Mention]
 
 
-def link_test(mention: Mention, tests: ValueSet, links: Links) -> Candidates:
-    """A model has no more to go on here than these rules have, so it is not asked."""
-    amount = mention.values[0] if mention.values else None
+def link_test(mention: Mention, tests: ValueSet, index: WordingIndex | None) -> Candidates:
+    """A model is asked only where its own name for the test leads to other codes."""
+    found = _by_name(mention, tests, index if mention.kind is Kind.TEST else None)
+    if not mention.term or mention.kind is Kind.VITAL_SIGN:
+        return found
+    named = tests.with_tokens(norm_tokens(mention.term))
+    rows = {each.match.row for each in found.ranked}
+    if rows & {match.row for match in named}:
+        return found
+    near = (*named[:_OF_EACH_SEARCH], *tests.similar(mention.term, _OF_EACH_SEARCH), *found.similar)
+    others = {m.row: m for m in near if m.row not in rows and may_be(m.concept, mention)}
+    ranked = [replace(each, prior=_BY_NAME) for each in found.ranked]
+    ranked += [Candidate(match, _BY_TERM, Doubt.MODELS_OWN_CODE) for match in others.values()]
+    return Candidates(tests, tuple(ranked[:MOST_CANDIDATES]))
+
+
+def _by_name(mention: Mention, tests: ValueSet, index: WordingIndex | None) -> Candidates:
     name, specimen = lab_name(mention.readings[0]) if mention.kind is Kind.TEST else ("", None)
-    readings = [
-        (mention.readings[0], mention),
-        (name, replace(mention, specimen=specimen or mention.specimen)),
-    ]
+    # With no other word, as in "UA: blood trace", it names the analyte and not the specimen.
+    placed = replace(mention, specimen=(specimen if name else None) or mention.specimen)
+    readings = [(mention.readings[0], mention), (name, placed)]
+    names = mention.name, mention.readings[0], name
+    listed = _listed(names, placed, tests, index) if index else []
+    named = _named(readings, tests)
+    # Of two codes for one measurement, that of the name alone claims no method.
+    same = [each for each in named if listed and axes(each.concept) == axes(listed[0].concept)]
+    exact = [*same, *listed, *named]
+    matches = exact or _nearly_named(readings, tests)
+    shown = {each.row: each for each in (*matches, *_similar(placed, tests, index))}
+    if not matches:
+        return Candidates(tests, similar=tuple(shown.values()))
+    best, *others = shown.values()
+    doubt = _doubt(best.concept, [each.concept for each in listed], placed)
+    prior = _OF_OTHER_SPECIMEN if specimen_fit(best.concept, placed) is None else 0.0
+    chosen = Candidate(best, prior, doubt or (None if exact else Doubt.NEAR_NAME))
+    return Candidates(tests, (chosen,), True, tuple(others[:MOST_CANDIDATES]))
+
+
+def _doubt(best: Concept, listed: list[Concept], mention: Mention) -> Doubt | None:
+    """A missing unit matters unless charts report the test in one way only."""
+    alike = [each for each in listed if fit(each, mention) == fit(best, mention)]
+    analytes = list(map(_analyte, alike))
+    if any(analytes[0] - each for each in analytes[1:]):
+        return Doubt.AMBIGUOUS
+    lacks_unit = mention.kind is Kind.TEST and any(not each.ucum for each in mention.values)
+    is_of_one_way = len({each.properties.get("property") for each in alike}) == 1
+    return Doubt.UNKNOWN_UNIT if lacks_unit and has_unit(best) and not is_of_one_way else None
+
+
+def _analyte(concept: Concept) -> NormTokens:
+    return norm_tokens(re.split(r" \[| in ", concept.display)[0])
+
+
+def _listed(
+    names: tuple[str, ...], mention: Mention, tests: ValueSet, index: WordingIndex
+) -> list[Match]:
+    """The codes that our wordings give to a name. Among equals, the table has the usual first."""
+    for name in names:
+        codes = dict.fromkeys(each.code for each in index.with_tokens(norm_tokens(name)))
+        if matches := [m for m in map(tests.with_code, codes) if m and may_be(m.concept, mention)]:
+            return sorted(matches, key=lambda each: fit(each.concept, mention), reverse=True)
+    return []
+
+
+def _named(readings: list[_Reading], tests: ValueSet) -> list[Match]:
     # A count of cells in percent is their share of all white or all red cells.
-    shares = ("", "/leukocytes", "/erythrocytes") if amount and amount.ucum == "%" else ("",)
-    exact = (
-        (_fitting(tests.with_tokens(norm_tokens(name + share)), read), read)
-        for name, read in readings
+    is_a_share = any(each.ucum == "%" for each in readings[0][1].values[:1])
+    shares = ("", "/leukocytes", "/erythrocytes") if is_a_share else ("",)
+    found = (
+        _fitting(tests.with_tokens(norm_tokens(name + share)), mention)
+        for name, mention in readings
         for share in shares
     )
-    matches, mention = next((each for each in exact if each[0]), ([], readings[1][1]))
-    matches = matches or _linked(mention, tests, links)
-    doubt: Doubt | None = None
-    if not matches:
-        plain = lab_name(re.sub(r"\([^()]*\)", " ", readings[0][0])).words if name else ""
-        respelt = " ".join(sorted(tests.respelt(norm_tokens(name))))
-        near = cache(partial(_near, tests))
-        names = dict.fromkeys((name, plain, respelt))
-        fitting = (_saying_least(_fitting(near(each), mention), each) for each in names)
-        if not (matches := next(filter(None, fitting), [])):
-            return Candidates(tests, similar=tuple(near(name)[:_MOST_SHOWN]))
-        doubt = Doubt.NEAR_NAME
-    best, *others = sorted(
-        matches, key=lambda match: _preference(match.concept, mention), reverse=True
-    )
-    if mention.kind is Kind.TEST and amount and amount.ucum is None:
-        has_units = any(
-            unit[:1] not in ("", "{") and unit != "[pH]" for unit in _units(best.concept)
-        )
-        doubt = Doubt.UNKNOWN_UNIT if has_units else doubt
-    chosen = Candidate(best, 0.0, doubt)
-    return Candidates(tests, (chosen,), True, tuple(others[:_MOST_SHOWN]))
+    return next(filter(None, found), [])
 
 
-def _linked(mention: Mention, tests: ValueSet, links: Links) -> list[Match]:
-    link = links.get(norm_tokens(mention.readings[0]))
-    if not (match := link and link.match_in(tests)):
+def _nearly_named(readings: list[_Reading], tests: ValueSet) -> list[Match]:
+    (written, _), (name, mention) = readings
+    plain = lab_name(re.sub(r"\([^()]*\)", " ", written)).words if name else ""
+    respelt = " ".join(sorted(tests.respelt(norm_tokens(name))))
+    for each in dict.fromkeys((name, plain, respelt)):
+        near = [match for match in tests.containing(each, _MOST_NEAR) if match.concept.rank > 0]
+        if matches := _saying_least(_fitting(near, mention), each):
+            return matches
+    return []
+
+
+def _similar(mention: Mention, tests: ValueSet, index: WordingIndex | None) -> list[Match]:
+    """For a reviewer. A test that is nearly right is another one, so none of them is chosen."""
+    if index is None:
         return []
-    unit = mention.values[0] if mention.values and mention.values[0].ucum else None
-    is_of_specimen = not mention.specimen or _specimen_fit(match.concept, mention) is not None
-    return [match] if is_of_specimen and (not unit or _unit_fits(match.concept, unit)) else []
 
+    def is_possible(code: str) -> bool:
+        return bool((match := tests.with_code(code)) and may_be(match.concept, mention))
 
-def _near(tests: ValueSet, name: str) -> list[Match]:
-    return [match for match in tests.containing(name, _MOST_NEAR) if match.concept.rank > 0]
+    name = encoded(mention.readings[0], shipped_embedding())
+    codes = index.by_grams(name.grams, is_possible, _OF_EACH_SEARCH)
+    codes += index.by_vector(name.vector, is_possible, _OF_EACH_SEARCH)
+    return list(filter(None, map(tests.with_code, codes)))
 
 
 def _saying_least(matches: list[Match], name: str) -> list[Match]:
     """Those whose analyte adds the fewest words to the name: at most one, and no number."""
     said = norm_tokens(name)
-    analytes = [norm_tokens(re.split(r" \[| in ", match.concept.display)[0]) for match in matches]
+    analytes = [_analyte(match.concept) for match in matches]
     added = [
         len(words - said) if words & said and not any(map(str.isdigit, words - said)) else 2
         for words in analytes
@@ -88,58 +145,12 @@ def _saying_least(matches: list[Match], name: str) -> list[Match]:
 
 
 def _fitting(matches: list[Match], mention: Mention) -> list[Match]:
+    """The best first."""
     if mention.kind is Kind.TEST and mention.values:
-        matches = [match for match in matches if _unit_fits(match.concept, mention.values[0])]
-    usual = [match for match in matches if _specimen_fit(match.concept, mention) is not None]
-    if usual or mention.specimen:
-        return usual
-    # A full name, or a panel's, says for itself what it is measured on.
-    full = norm_tokens(mention.readings[0])
-    return [
-        match
-        for match in matches
-        if norm_tokens(match.concept.display) == full or "panel" in match.term
-    ]
-
-
-def _specimen_fit(concept: Concept, mention: Mention) -> int | None:
-    """Zero for the likeliest specimen, less for others, and None for one that cannot be meant."""
-    system = concept.properties.get("system", "")
-    # "Blood glucose" and "serum hemoglobin" are loose talk for whatever is usual.
-    if mention.specimen not in (None, "Bld", "Ser/Plas"):
-        return 0 if system.removesuffix(" sed") == mention.specimen.removesuffix(" whole") else None
-    usual = system in _USUAL_SPECIMENS and (
-        system != "BldA" or concept.properties.get("property") == _BLOOD_GASES
-    )
-    return -_USUAL_SPECIMENS.index(system) if usual else None
-
-
-def _units(concept: Concept) -> list[str]:
-    return concept.properties.get("units", "").split(";")
-
-
-def _unit_fits(concept: Concept, amount: Amount) -> bool:
-    if concept.kind not in ("Qn", "SemiQn", "OrdQn"):
-        return False
-    return amount.ucum is None or _measured(amount.ucum) in map(_measured, _units(concept))
-
-
-def _measured(unit: str) -> tuple[str, ...]:
-    # Notes write U/L and IU/L for each other.
-    return tuple(_SAME_MEASURE.get(part, part) for part in measures(unit) or ())
-
-
-def _preference(concept: Concept, mention: Mention) -> tuple[float, ...]:
-    properties = concept.properties
-    return (
-        properties.get("time", "Pt") == "Pt",
-        properties.get("property") != "Prctl",
-        # A code for one population would say that the patient belongs to it.
-        " among " not in concept.display,
-        (concept.kind == "Ord") == ((mention.outcome or "").casefold() in _QUALITATIVE),
-        # A code with a method says more than the note does.
-        concept.rank >= 0.5 and "method" not in properties,
-        concept.rank,
-        _specimen_fit(concept, mention) or 0,
-        -len(concept.display),
-    )
+        matches = [match for match in matches if unit_fits(match.concept, mention.values[0])]
+    usual = [match for match in matches if specimen_fit(match.concept, mention) is not None]
+    if not (usual or mention.specimen):
+        # A full name, or a panel's, says for itself what it is measured on.
+        full = norm_tokens(mention.readings[0])
+        usual = [m for m in matches if norm_tokens(m.concept.display) == full or "panel" in m.term]
+    return sorted(usual, key=lambda match: preference(match.concept, mention), reverse=True)

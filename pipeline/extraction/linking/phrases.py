@@ -3,15 +3,15 @@
 A concept is a candidate only if it says nothing that the mention does not.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, takewhile
 from typing import NamedTuple
 
 from notecoder.common.wordlists import WordLists
-from notecoder.extraction.linking.candidates import Candidate, Candidates
+from notecoder.extraction.linking.candidates import Candidate
 from notecoder.extraction.linking.rewordings import rewordings
-from notecoder.extraction.linking.wordings import NONE, SAME, Links
+from notecoder.extraction.linking.wordings import Source, Wording
 from notecoder.extraction.reasons import Doubt
 from notecoder.extraction.word_classes import (
     DEGREES,
@@ -31,9 +31,9 @@ def _tokens_of_each(words: frozenset[str]) -> NormTokens:
 
 
 SITE_WORDS, SIDE_WORDS = _tokens_of_each(SITES), _tokens_of_each(SIDES)
-_HOW_MUCH = _tokens_of_each(DEGREES) | {"acute", "chronic"}
+HOW_MUCH = _tokens_of_each(DEGREES) | {"acute", "chronic"}
 #: What a concept may leave unsaid and still be the right one: the resource's text keeps it.
-INCIDENTAL = SIDE_WORDS | _tokens_of_each(POSITIONS) | _HOW_MUCH | {"joint"}
+INCIDENTAL = SIDE_WORDS | _tokens_of_each(POSITIONS) | HOW_MUCH | {"joint"}
 #: Words of a formal name that notes leave out, by the word that implies them.
 _IMPLIED = {
     "fracture": ("bone",),
@@ -46,9 +46,10 @@ _IMPLIED = {
 }
 _ALWAYS_IMPLIED = tuple(_LISTS.entries("always implied"))
 _PREPOSITIONS = frozenset(_LISTS.entries("prepositions"))
-_MOST_WORDS = 9
-_MOST_CANDIDATES = 4
+_MOST_WORDS, _MOST_FOUND = 9, 6
 _MISSING_WORD, _SYNONYM, _LOOSE, _REWORDED, _PLACED = -1.0, -0.5, -0.25, -0.2, 1.0
+#: Our own wording of exactly some words, if there is one.
+Links = Callable[[NormTokens], Wording | None]
 
 
 class _Terms(NamedTuple):
@@ -56,36 +57,15 @@ class _Terms(NamedTuple):
     links: Links
 
 
-def link_phrase(
-    readings: tuple[str, ...],
-    value_set: ValueSet,
-    denied: bool = False,
-    nearby: str | None = None,
-    links: Links | None = None,
-) -> Candidates:
-    """For a `denied` mention a broader concept would be false: no knee pain is not no pain.
-
-    `nearby` is a site that the mention's surroundings give.
-    """
+def by_words(
+    reading: str, value_set: ValueSet, nearby: str | None, links: Links
+) -> list[Candidate]:
+    """The best first. `nearby` is a site that the mention's surroundings give."""
     candidates: dict[int, Candidate] = {}
-    terms = _Terms(value_set, links or {})
-    for reading in readings:
-        words = norm_tokens(reading)
-        for candidate in sorted(_found(reading, terms, nearby), key=lambda each: -each.prior):
-            if denied and candidate.lost:
-                continue
-            if denied and (words - norm_tokens(candidate.match.term)) & _HOW_MUCH:
-                candidate = replace(candidate, doubt=Doubt.DENIES_MORE)
-            candidates.setdefault(candidate.match.row, candidate)
-    best = sorted(candidates.values(), key=lambda each: (-each.prior, -each.match.concept.rank))
-    settled = len(readings) == 1 and bool(best) and _is_unmistakable(best)
-    kept = best[: 1 if settled else _MOST_CANDIDATES]
-    others = [each.match for each in best[len(kept) :]]
-    if not settled or best[0].lost:
-        others += [
-            m for m in value_set.similar(readings[0], _MOST_CANDIDATES) if m.row not in candidates
-        ]
-    return Candidates(value_set, tuple(kept), settled, tuple(others))
+    found = _found(reading, _Terms(value_set, links), nearby)
+    for each in sorted(found, key=lambda each: (-each.prior, -each.match.concept.rank)):
+        candidates.setdefault(each.match.row, each)
+    return list(candidates.values())[:_MOST_FOUND]
 
 
 def _found(reading: str, terms: _Terms, nearby: str | None) -> list[Candidate]:
@@ -99,13 +79,13 @@ def _found(reading: str, terms: _Terms, nearby: str | None) -> list[Candidate]:
         doubt = Doubt.RESPELT
         corrected = _supported(respelt, respelt - INCIDENTAL, terms)
         found = [replace(each, prior=each.prior + _LOOSE, doubt=doubt) for each in corrected]
-    return found or list(_in_any_wording(words, _last_noun(reading), terms))
+    return found or list(_in_any_wording(words, last_noun(reading), terms))
 
 
 def _in_any_wording(words: NormTokens, needed: NormTokens, terms: _Terms) -> Iterator[Candidate]:
     own = list(_supported(words, needed, terms))
     yield from own
-    essential = words - SIDE_WORDS - _HOW_MUCH
+    essential = words - SIDE_WORDS - HOW_MUCH
     if len(words) > _MOST_WORDS or any(
         essential <= norm_tokens(e.match.term) and not e.doubt for e in own
     ):
@@ -143,12 +123,14 @@ def _supported(words: NormTokens, needed: NormTokens, terms: _Terms) -> Iterator
 def _saying(said: NormTokens, unsaid: NormTokens, terms: _Terms) -> list[Candidate]:
     """By a concept's own name, a linked wording, a name less an implied word, or a synonym."""
     named = terms.value_set.with_tokens(said)
-    link = None if any(m.term in m.concept.own_terms for m in named) else terms.links.get(said)
-    if link and link.relation == NONE:
+    link = None if any(m.term in m.concept.own_terms for m in named) else terms.links(said)
+    if link and not link.code:
         return []
-    if link and (match := link.match_in(terms.value_set)):
+    if link and (match := terms.value_set.with_code(link.code)):
         candidate = _candidate(match, unsaid)
-        if link.relation == SAME:
+        if link.source is Source.WRITTEN:
+            candidate = replace(candidate, doubt=candidate.doubt or Doubt.NEAR_SYNONYM)
+        if not link.narrower:
             return [candidate]
         lost = said - norm_tokens(match.term) - INCIDENTAL or said
         return [replace(candidate, lost=candidate.lost | lost)]
@@ -177,15 +159,15 @@ def _candidate(match: Match, unsaid: NormTokens) -> Candidate:
     return Candidate(match, prior, doubt, lost)
 
 
-def _last_noun(reading: str) -> NormTokens:
+def last_noun(reading: str) -> NormTokens:
     """What an English phrase is a kind of: "tear" in "partial tear of the tendon"."""
     words = takewhile(lambda word: word not in _PREPOSITIONS, words_of(reading))
     return norm_tokens_of([word for word in words if len(word) > 2][-1:])
 
 
-def _is_unmistakable(best: list[Candidate]) -> bool:
-    alone = len(best) == 1 or (best[0].prior, best[0].match.concept.rank) > (
-        best[1].prior,
-        best[1].match.concept.rank,
-    )
-    return alone and best[0].doubt is None
+def is_unmistakable(found: Sequence[Candidate]) -> bool:
+    """Whether the first stands alone, and a name or a linked wording has all that matters."""
+    if not found or found[0].doubt or (found[0].lost and found[0].prior <= _MISSING_WORD / 2):
+        return False
+    first, *others = ((each.prior, each.match.concept.rank) for each in found)
+    return all(first > each for each in others)

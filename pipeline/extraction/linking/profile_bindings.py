@@ -27,7 +27,7 @@ class ProfileBindings:
         if urls := self._urls(resource_type, path, "required"):
             return in_place_of(free, link(partial(self._within, urls)))
         urls = self._urls(resource_type, path, "required", "extensible")
-        if urls and free.ranked and not self._are_members(urls, free):
+        if urls and free.ranked and not self._has_first(urls, free):
             bound = link(partial(self._within, urls))
             if bound.ranked and bound.ranked[0].prior >= free.ranked[0].prior:
                 return bound
@@ -37,9 +37,9 @@ class ProfileBindings:
         urls = self._urls(resource_type, path, "required")
         return self._within(urls, value_set) if urls else value_set
 
-    def _are_members(self, urls: tuple[str, ...], candidates: Candidates) -> bool:
+    def _has_first(self, urls: tuple[str, ...], candidates: Candidates) -> bool:
         members = self._within(urls, candidates.value_set).members
-        return all(members[each.match.row] for each in candidates.ranked)
+        return bool(members[candidates.ranked[0].match.row])
 
     def _value_sets(self, resource_type: str, path: str, *strengths: str) -> tuple[str, ...]:
         """One for each profile of the type. None at all if one of them allows any code."""

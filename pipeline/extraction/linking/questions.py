@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from notecoder.extraction.deciding import Decision
 from notecoder.extraction.linking.candidates import Candidate, Candidates
 from notecoder.extraction.mention import Mention
 
 NO_MATCH = "no match"
-#: `python benchmarks/accuracy choices` compares settings of this.
-NO_MATCH_PRIOR = -7.5
 #: Words of the sentence that the model reads on each side of the mention.
 _WORDS_AROUND = 8
-_LONGEST_PROMPT = 300
+_LONGEST_HEADING, _LONGEST_PROMPT = 30, 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,14 @@ class Chooser(Protocol):
 
 def priors_of(candidates: Candidates) -> list[float]:
     """The last is that of abstaining."""
-    return [*(candidate.prior for candidate in candidates.ranked), NO_MATCH_PRIOR]
+    return [*(candidate.prior for candidate in candidates.ranked), 0.0]
+
+
+def by_priors(question: Question) -> Chosen:
+    """The retriever's own answer."""
+    odds = np.exp(priors_of(question.candidates))
+    best = int(odds.argmax())
+    return Chosen(candidate_at(question, best), float(odds[best] / odds.sum()))
 
 
 def candidate_at(question: Question, place: int) -> Candidate | None:
@@ -58,4 +65,5 @@ def prompt_for(mention: Mention) -> str:
         max(0, mention.first - _WORDS_AROUND),
         min(len(sentence.words), mention.last + _WORDS_AROUND),
     )
-    return f"Note: {' '.join(around.split())[:_LONGEST_PROMPT]}.\n"
+    heading = "".join(f"{each[:_LONGEST_HEADING]}: " for each in sentence.headings[-1:])
+    return f"Note: {' '.join((heading + around).split())[:_LONGEST_PROMPT]}.\n"

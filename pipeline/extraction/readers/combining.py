@@ -12,7 +12,7 @@ from notecoder.extraction.reasons import Doubt
 
 
 def combine(readings: Sequence[Reading]) -> Reading:
-    """Where two readers differ on a mention's context, that of the earlier one is reported."""
+    """The stronger reader comes first. Its context is reported, and its word alone is enough."""
     return reduce(_joined, readings)
 
 
@@ -25,7 +25,9 @@ def _joined(lead: Reading, other: Reading) -> Reading:
     for mention in lead.mentions:
         same = _same_words(mention, by_sentence[mention.sentence.start])
         matched.update(same)
-        for each in [_both(mention, twin) for twin in same] or [mention.doubted(Doubt.ONE_READER)]:
+        if _has_result(mention):
+            same = [each for each in same if _has_result(each) or each.kind is not Kind.TEST]
+        for each in [_both(mention, twin) for twin in same] or [mention]:
             key = getattr(decide(each), "resource_type", None), each.span, each.readings
             if (first := joined.setdefault(key, each)).context != each.context:
                 joined[key] = first.doubted(Doubt.LISTED_TWICE)
@@ -43,8 +45,6 @@ def _same_words(mention: Mention, others: Sequence[Mention]) -> list[Mention]:
     decision = decide(mention)
     kinds = FORMS[decision.resource_type].kinds if isinstance(decision, Decision) else ()
     alike = [each for each in others if each.kind in (mention.kind, *kinds) and overlap(each) > 0]
-    if _has_result(mention):
-        alike = [each for each in alike if _has_result(each) or each.kind is not Kind.TEST]
     best = max(alike, key=overlap, default=mention)
     return [each for each in alike if (each.first, each.last) == (best.first, best.last)]
 
@@ -55,7 +55,7 @@ def _has_result(mention: Mention) -> bool:
 
 def _both(lead: Mention, other: Mention) -> Mention:
     """The other's words and details, in the lead's context."""
-    joined = replace(other, concept=lead.concept or other.concept)
+    joined = replace(other, term=lead.term or other.term)
     joined = joined.doubted(*(doubt for doubt in lead.doubts if doubt is Doubt.NOT_IN_QUOTE))
     if _has_result(lead) and other.span[1] < lead.span[1]:
         joined = joined.doubted(Doubt.OTHER_DETAIL)

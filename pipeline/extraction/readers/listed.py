@@ -13,7 +13,6 @@ from notecoder.extraction.drug_names import drug_readings
 from notecoder.extraction.layout.sentences import Sentence
 from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.reasons import Doubt
-from notecoder.terminologies.value_sets.value_set import ValueSet
 
 _CONTEXTS = {
     "history": Context(time=Time.PAST),
@@ -40,8 +39,7 @@ class Listed:
     #: None if the name does not stand in the quote.
     quote: tuple[int, int] | None
     detail: tuple[int, int] | None
-    #: A row of the value set.
-    term: tuple[ValueSet, int] | None
+    term: str | None
 
 
 def mention_of(item: Listed, sentences: Sequence[Sentence]) -> Mention:
@@ -52,7 +50,7 @@ def mention_of(item: Listed, sentences: Sequence[Sentence]) -> Mention:
     places = range(first, max(sentence.place_after(item.name[1]), first + 1))
     is_of_family = item.resource_type == "FamilyMemberHistory"
     context = Context(person=item.status) if is_of_family else _CONTEXTS.get(item.status, Context())
-    mention = replace(_bare(item, sentence, places), context=context, concept=item.term)
+    mention = replace(_bare(item, sentence, places), context=context, term=item.term)
     return mention.doubted(None if item.quote else Doubt.NOT_IN_QUOTE)
 
 

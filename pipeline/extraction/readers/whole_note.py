@@ -1,7 +1,7 @@
-"""The model reads the note and lists its facts: words copied, terms from tries, fixed statuses."""
+"""The model reads the note and lists its facts: words copied, fixed statuses, its own terms."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from notecoder.common.errors import NotecoderError
@@ -10,35 +10,26 @@ from notecoder.extraction.context import RELATIVES
 from notecoder.extraction.deciding import FORMS
 from notecoder.extraction.layout.document import Document
 from notecoder.extraction.layout.sentences import Sentence
-from notecoder.extraction.lexicon import Lexicon
-from notecoder.extraction.mention import Kind
 from notecoder.extraction.readers.listed import Listed, mention_of
 from notecoder.extraction.readers.reader import Reading
+from notecoder.extraction.reasons import Doubt
 from notecoder.generation.answers import Task, Writer
-from notecoder.generation.clinical import ConceptFiller
 from notecoder.generation.constraints.copying import CopyFiller
 from notecoder.generation.constraints.forms import Forms
 from notecoder.generation.constraints.kinds import JsonSchema
 from notecoder.generation.decoding.settings import Decoding
-from notecoder.terminologies.value_sets.value_set import ValueSet
 
 _INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 #: Characters that are read at once. The facts of many more would not fit the token budget.
 WINDOW = 5000
 _TRUNCATED = "The model ran out of tokens before its list of facts ended. Raise --max-tokens."
 _MISQUOTED = "The model listed facts with words that the note does not have. They are left out."
-
-
-#: For each type, the lexicon's value set that its terms come from.
-_TERMS = {
-    **dict.fromkeys(("Condition", "FamilyMemberHistory"), "problems"),
-    **dict.fromkeys(("MedicationStatement", "MedicationRequest"), "drugs"),
-    **dict.fromkeys(("Procedure", "ServiceRequest"), "procedures"),
-    "AllergyIntolerance": "allergens",
-    "Observation": "tests",
-    "Immunization": "vaccines",
-}
-WITH_DETAIL = ("AllergyIntolerance", "Observation")
+#: One enum of both, as providers refuse a choice between objects that start alike.
+_FACTS = [f"{name} {each}" for name, form in FORMS.items() for each in form.statuses or RELATIVES]
+_WITH_DETAIL = ("AllergyIntolerance", "Observation")
+_LONGEST_TERM = 120
+#: A local model with fewer weights reads worse than the tagger, so its word alone is not enough.
+_LEAST_TRUSTED = 1e9
 
 
 class _Quotes(CopyFiller):
@@ -49,23 +40,10 @@ class _Quotes(CopyFiller):
 
 
 class WholeNoteReader:
-    def __init__(
-        self,
-        writer: Writer,
-        forms: Forms,
-        decoding: Decoding,
-        lexicon: Lexicon,
-        bound: Mapping[Kind, ValueSet],
-    ) -> None:
+    def __init__(self, writer: Writer, forms: Forms, decoding: Decoding) -> None:
         self._writer, self._forms, self._decoding = writer, forms, decoding
-        self._value_sets: dict[str, ValueSet] = {
-            name: bound.get(form.kinds[0]) or getattr(lexicon, _TERMS[name])
-            for name, form in FORMS.items()
-        }
-        self._terms = {
-            each: ConceptFiller(each.store.release.name, each.constraint, int, exact=False)
-            for each in self._value_sets.values()
-        }
+        is_small = writer.model and writer.model.network.num_parameters() < _LEAST_TRUSTED
+        self._doubt = Doubt.ONE_READER if is_small else None
 
     def read(self, documents: Sequence[Document]) -> list[Reading]:
         return list(map(self._reading, documents))
@@ -85,23 +63,15 @@ class WholeNoteReader:
             placed = list(self._placed(items, own, start))
             warnings += [_TRUNCATED] * answer.truncated + [_MISQUOTED] * (len(placed) < len(items))
             listed += placed
-        mentions = (mention_of(each, sentences) for each in listed)
+        mentions = (mention_of(each, sentences).doubted(self._doubt) for each in listed)
         return Reading(tuple(mentions), tuple(warnings))
 
     def _task(self, text: str, quotes: _Quotes) -> Task:
-        null = {"type": "null"}
-        resources = []
-        for name, form in FORMS.items():
-            keys: Json = {"quote": quotes, "name": quotes, "resourceType": {"const": name}}
-            keys |= (
-                {"status": {"enum": list(form.statuses)}}
-                if form.statuses
-                else {"relative": {"enum": list(RELATIVES)}}
-            )
-            keys |= {"detail": {"anyOf": [quotes, null]}} if name in WITH_DETAIL else {}
-            keys["term"] = {"anyOf": [self._terms[self._value_sets[name]], null]}
-            resources.append({"type": "object", "properties": keys, "required": list(keys)})
-        schema = JsonSchema({"type": "array", "items": {"anyOf": resources}})
+        null, term = {"type": "null"}, {"type": "string", "maxLength": _LONGEST_TERM}
+        keys: Json = {"quote": quotes, "name": quotes, "fact": {"enum": _FACTS}}
+        keys |= {"detail": {"anyOf": [quotes, null]}, "term": {"anyOf": [term, null]}}
+        fact = {"type": "object", "properties": keys, "required": list(keys)}
+        schema = JsonSchema({"type": "array", "items": fact})
         chat = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": text}]
         return Task(chat, self._forms.once(schema))
 
@@ -113,7 +83,7 @@ class WholeNoteReader:
 
         reached, used = 0, set[tuple[object, ...]]()
         for item in items:
-            kind, status = item["resourceType"], item.get("status") or item["relative"]
+            kind, status = item["fact"].split(" ", 1)
             clauses, names = spans(item["quote"]), spans(item["name"])
             if not (clauses and names):
                 continue
@@ -129,9 +99,9 @@ class WholeNoteReader:
             )
             reached = quote[0] if quote else reached
             used.add((kind, status, name))
-            after = (span for span in spans(item.get("detail")) if span[0] >= name[1])
-            term = None if item["term"] is None else (self._value_sets[kind], item["term"])
-            yield Listed(kind, status, name, quote, next(after, None), term)
+            details = spans(item["detail"]) if kind in _WITH_DETAIL else []
+            detail = next((span for span in details if span[0] >= name[1]), None)
+            yield Listed(kind, status, name, quote, detail, item["term"] or None)
 
 
 def _windows(sentences: Sequence[Sentence], length: int) -> Iterator[tuple[int, int]]:

@@ -130,10 +130,12 @@ def _wraps(text: str, width: int) -> Iterator[Edit]:
 
 
 def _other_words(note: MarkedNote, terms: Terms, random: Random) -> Iterator[Edit]:
+    # A short text is there to teach its cue, and not which names go with it.
+    swapped = _SWAPPED * (2 if len(note.text) <= _SHORT else 1)
     for span in note.spans:
         words, chance = note.text[span.start : span.end], random.random()
         # A test's value would not fit another test, so fewer of those are swapped.
-        share = _SWAPPED / 3 if span.kind == "test" else _SWAPPED
+        share = swapped / 3 if span.kind == "test" else swapped
         if chance < share and terms.get(span.kind) and _is_a_name(words, span):
             yield span.start, span.end, random.choice(random.choice(terms[span.kind]))
         elif chance > 1 - _MISTYPED and len(words) > 6:

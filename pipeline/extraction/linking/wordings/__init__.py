@@ -1,34 +1,45 @@
-"""Wordings of the training notes, each model-linked to a concept of the shipped content, or none.
+"""How notes word the concepts of the shipped content. All of it is model-written or model-linked.
 
-A table's columns are the wording, its relation to the concept, the code, and the concept's name.
+In `written/`, a line has a concept's code and name, the wordings that mean it, and the wordings of
+narrower things. In `linked/`, a line has a wording of the training notes, the concept's relation
+to it ("same", "broader" or "none"), and the concept's code and name.
 """
 
-from functools import cache
+from collections.abc import Iterator
+from enum import IntEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from notecoder.terminologies.stores.words import NormTokens, norm_tokens_of, words_of
-from notecoder.terminologies.value_sets.value_set import Match, ValueSet
-
-#: The third relation is "broader": the concept is true of the wording, and says less.
-SAME, NONE = "same", "none"
+FOLDER = Path(__file__).parent
+Table = Literal["problems", "procedures", "tests"]
 
 
-class Link(NamedTuple):
-    relation: str
+class Source(IntEnum):
+    """Where a wording is from. The greater is the surer."""
+
+    SYNONYM, WRITTEN, LINKED, RELEASE = range(4)
+
+
+class Wording(NamedTuple):
+    text: str
+    #: Empty if no concept fits.
     code: str
-
-    def match_in(self, value_set: ValueSet) -> Match | None:
-        row = value_set.store.row(self.code) if self.code else None
-        return None if row is None else value_set.match(row)
-
-
-Links = dict[NormTokens, Link]
+    source: Source
+    #: Whether it says more than the concept, which is still true of it.
+    narrower: bool = False
 
 
-@cache
-def links(table: str) -> Links:
-    """`table` is "problems", "procedures" or "tests"."""
-    lines = Path(__file__).with_name(f"{table}.txt").read_text(encoding="utf-8").splitlines()
-    rows = (line.split("\t") for line in lines)
-    return {norm_tokens_of(words_of(row[0])): Link(row[1], row[2]) for row in rows}
+def _rows(path: Path) -> Iterator[list[str]]:
+    return (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines())
+
+
+def written(table: Table) -> Iterator[Wording]:
+    for code, _, *lists in _rows(FOLDER / "written" / f"{table}.txt"):
+        for narrower, listed in enumerate(lists):
+            for text in filter(None, listed.split("; ")):
+                yield Wording(text, code, Source.WRITTEN, bool(narrower))
+
+
+def linked(table: Table) -> Iterator[Wording]:
+    for text, relation, code, _ in _rows(FOLDER / "linked" / f"{table}.txt"):
+        yield Wording(text, code, Source.LINKED, relation == "broader")

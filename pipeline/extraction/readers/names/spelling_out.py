@@ -49,9 +49,10 @@ class Speller:
         if length == len(words) and not (is_a_word and learnt):
             return listed
         terms = self.lexicon.problems if kind is Kind.PROBLEM else self.lexicon.procedures
-        if learnt and (is_a_word or not terms.with_tokens(norm_tokens(written))):
+        is_a_term = bool(terms.with_tokens(norm_tokens(written)))
+        if learnt and (is_a_word or not is_a_term):
             return tuple(map(self._in_parts, learnt))
-        return (self._in_parts(written),)
+        return (written if is_a_term else self._in_parts(written),)
 
     def _in_parts(self, name: str) -> str:
         found, words = list(WORD.finditer(name)), words_of(name)

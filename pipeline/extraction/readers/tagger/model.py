@@ -9,7 +9,7 @@ from torch import Tensor
 from notecoder.extraction.layout.document import Document
 from notecoder.extraction.readers.tagger.labels import Expansions, Span, Tagged
 from notecoder.extraction.readers.tagger.network import Logits, Network
-from notecoder.extraction.readers.tagger.spans import OUTSIDE_BIAS, tagged_spans
+from notecoder.extraction.readers.tagger.spans import tagged_spans
 from notecoder.extraction.readers.tagger.windows import OVERLAP, Vocabulary, Window, Words
 
 _WINDOWS_AT_ONCE = 8
@@ -22,13 +22,12 @@ class Tagger:
     network: Network
     vocabulary: Vocabulary
     expansions: Expansions = field(default_factory=dict, repr=False)
-    bias: float = OUTSIDE_BIAS
 
     def tag(self, document: Document, known: Sequence[Span] = ()) -> list[Tagged]:
         words = Words(document, self.vocabulary)
         if not words.spans:
             return []
-        return list(tagged_spans(words, self._logits(words), known, self.bias))
+        return list(tagged_spans(words, self._logits(words), known))
 
     @torch.inference_mode()
     def _logits(self, words: Words) -> Logits:

@@ -63,7 +63,7 @@ class TaggerReader:
         return with_details(named, document)
 
     def _site_terms(self, document: Document) -> Iterator[Span]:
-        for sentence in document.sentences:
+        for sentence in document.sentences if self._lexicon.site_terms else ():
             place = 0
             while place < len(sentence.words):
                 length, kind = self._lexicon.site_terms.starting(sentence.run(place)) or (1, "")

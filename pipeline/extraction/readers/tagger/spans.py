@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from notecoder.common.wordlists import WordLists
 from notecoder.extraction.mention import Scores
 from notecoder.extraction.readers.tagger.labels import (
     CONTEXTS,
@@ -23,14 +24,13 @@ from notecoder.extraction.readers.tagger.windows import Words
 
 #: Added to the log odds that a word is in no mention. Below zero, a doubtful mention is kept,
 #: to be marked for review or listed as set aside.
-OUTSIDE_BIAS = -0.5
+_OUTSIDE_BIAS = -0.5
+_CONNECTIVES = frozenset(WordLists(__file__).entries("ends no name"))
 _CERTAIN = 100.0
 _Floats = NDArray[np.float32]
 
 
-def tagged_spans(
-    words: Words, logits: Logits, known: Sequence[Span], bias: float
-) -> Iterator[Tagged]:
+def tagged_spans(words: Words, logits: Logits, known: Sequence[Span]) -> Iterator[Tagged]:
     """The words of a `known` span are always in a mention of its kind, or an allergy to it."""
     forced = logits.tags.numpy().copy()
     for span in known:
@@ -40,8 +40,10 @@ def tagged_spans(
             forced[places.start : places.stop, continues(kind)] += _CERTAIN
     tags = torch.from_numpy(forced).softmax(-1).numpy()
     contexts, persons = logits.contexts.numpy(), logits.persons.numpy()
-    for first, last, kind in _runs(best_path(forced, bias)):
+    for first, last, kind in _runs(best_path(forced, _OUTSIDE_BIAS)):
         named = [at for at in range(first, last) if words.texts[at].isalnum()]
+        while named[1:] and words.texts[named[-1]] in _CONNECTIVES:
+            named.pop()
         if not named:
             continue
         own = CONTEXTS_OF[kind]

@@ -6,7 +6,7 @@ import pytest
 
 from notecoder import Coder, NotecoderError
 from notecoder.extraction.deciding import FORMS
-from notecoder.extraction.readers.whole_note import WINDOW, WITH_DETAIL
+from notecoder.extraction.readers.whole_note import WINDOW
 from notecoder.extraction.reasons import Doubt
 from notecoder.generation import Decoding, Server
 from notecoder.profiles.validation.validator import resource_faults
@@ -14,12 +14,18 @@ from support import EXAMPLES, parsed, resources
 from support.scripted import Reply, completion, scripted
 
 pytestmark = pytest.mark.slow
+IN_DOUBT = "Has a bulging groin swelling."
+CREATININE = "Creatinine [Mass/volume] in Serum or Plasma"
 
 
 def item(quote, name, kind, status, term=None, detail=None):
-    key = "status" if FORMS[kind].statuses else "relative"
-    more = {"detail": detail} if kind in WITH_DETAIL else {}
-    return {"quote": quote, "name": name, "resourceType": kind, key: status, "term": term, **more}
+    return {
+        "quote": quote,
+        "name": name,
+        "fact": f"{kind} {status}",
+        "detail": detail,
+        "term": term,
+    }
 
 
 @pytest.fixture(scope="module")
@@ -70,18 +76,33 @@ def test_where_they_differ_a_person_decides(code):
     assert (asthma.status, asthma.review_reasons) == ("active", (Doubt.ONE_READER,))
 
 
-def test_a_term_that_the_words_do_not_lead_to_is_for_review_with_numbers_read_by_code(code):
+def test_the_model_sees_candidates_for_its_own_term_and_numbers_are_read_by_code(code):
     coded = code(
-        "Says the room is whirling. Is on zorv 40 mg daily. Her zorbin, we hear, 1.10 mg/dL.",
-        item("the room is whirling", "room is whirling", "Condition", "active", "Vertigo"),
+        "Has zorbling. Is on zorv 40 mg daily. Her zorbin, we hear, 1.10 mg/dL.",
+        item("Has zorbling", "zorbling", "Condition", "active", "spinning sensation"),
         item("on zorv 40 mg daily", "zorv", "MedicationStatement", "active", "aspirin"),
-        item("zorbin, we hear, 1.10 mg/dL", "zorbin", "Observation", "final", None, "1.10 mg/dL"),
+        item(
+            "zorbin, we hear, 1.10 mg/dL",
+            "zorbin",
+            "Observation",
+            "final",
+            CREATININE,
+            "1.10 mg/dL",
+        ),
     )
-    assert all(fact.needs_review for fact in coded.facts)
-    whirling, drug, result = coded.facts
-    assert whirling.display.startswith("Vertigo")
-    assert (drug.code, drug.alternatives[0].display) == (None, "aspirin")
+    problem, drug, result = coded.facts
+    assert problem.display.startswith("Vertigo")
+    assert (drug.display, result.display) == ("aspirin", CREATININE)
+    assert Doubt.MODELS_OWN_CODE in drug.review_reasons
+    assert result.needs_review
+    assert any(CREATININE in each.body["messages"][0]["content"] for each in code.seen[1:])
     assert (drug.detail, result.detail) == ("zorv 40 mg daily", "1.10 mg/dL")
+
+
+def test_the_schema_is_one_flat_object(code):
+    code("Has asthma.")
+    schema = code.seen[0].body["response_format"]["json_schema"]["schema"]
+    assert list(schema["properties"]["answer"]["items"]["properties"]) == list(item(*"abcd"))
 
 
 def test_a_word_that_stands_twice_is_found_by_its_quote(code):
@@ -142,7 +163,7 @@ def test_real_models_give_valid_bundles(coder, home, random_model_folder, monkey
 
 def test_a_refusal_leaves_one_fact_uncoded_and_a_bad_server_stops_the_job(home):
     with scripted(completion(1, "content_filter")) as (url, _):
-        [fact] = Coder("m", home=home, server=Server("vllm", url)).code("Has cholecistitis.").facts
+        [fact] = Coder("m", home=home, server=Server("vllm", url)).code(IN_DOUBT).facts
     assert fact.code is None
     assert any("refused" in reason for reason in fact.review_reasons)
     with scripted(Reply({}, 404)) as (url, _), pytest.raises(NotecoderError, match="404"):

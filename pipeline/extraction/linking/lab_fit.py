@@ -1,0 +1,88 @@
+"""How well a LOINC code fits a result's specimen, unit and scale."""
+
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.mention import Amount, Mention
+from notecoder.terminologies.stores.concepts import Concept
+from notecoder.terminologies.stores.units import measures
+
+_LISTS = WordLists(__file__)
+#: What a test is run on when the note does not say, the likeliest first.
+_USUAL_SPECIMENS = tuple(_LISTS.entries("usual specimens"))
+_QUALITATIVE = tuple(_LISTS.entries("qualitative"))
+_BLOOD_GASES, _ANY_SPECIMEN = "PPres", "XXX"
+_SAME_MEASURE = {"catalytic activity": "arbitrary"}
+
+
+def axes(concept: Concept) -> list[str | None]:
+    """Codes with the same of these differ only in their method."""
+    return [concept.properties.get(name) for name in ("component", "property", "time", "system")]
+
+
+def specimen_fit(concept: Concept, mention: Mention) -> int | None:
+    """Zero for the likeliest specimen, less for others, and None for one that is not meant."""
+    system = concept.properties.get("system", "")
+    # "Blood glucose" and "serum hemoglobin" are loose talk for whatever is usual.
+    if mention.specimen not in (None, "Bld", "Ser/Plas"):
+        return 0 if system.removesuffix(" sed") == mention.specimen.removesuffix(" whole") else None
+    usual = system in _USUAL_SPECIMENS and (
+        system != "BldA" or concept.properties.get("property") == _BLOOD_GASES
+    )
+    return -_USUAL_SPECIMENS.index(system) if usual else None
+
+
+def has_unit(concept: Concept) -> bool:
+    return any(unit[:1] not in ("", "{") and unit != "[pH]" for unit in _units(concept))
+
+
+def unit_fits(concept: Concept, amount: Amount) -> bool:
+    if concept.kind not in ("Qn", "SemiQn", "OrdQn"):
+        return False
+    return amount.ucum is None or _measured(amount.ucum) in map(_measured, _units(concept))
+
+
+def may_be(concept: Concept, mention: Mention) -> bool:
+    """Whether no specimen or unit that the note gives rules it out."""
+    is_of_any = concept.properties.get("system", _ANY_SPECIMEN) == _ANY_SPECIMEN
+    if mention.specimen and not is_of_any and specimen_fit(concept, mention) is None:
+        return False
+    # The shipped content has only the names of some codes.
+    has_axes = "property" in concept.properties
+    return all(unit_fits(concept, each) for each in mention.values[:1] if each.ucum and has_axes)
+
+
+def fit(concept: Concept, mention: Mention) -> tuple[bool, ...]:
+    """With no specimen written, a code that names none is the best, then one for the usual."""
+    of_specimen = specimen_fit(concept, mention) is not None
+    if mention.specimen:
+        return of_specimen, _scale_fits(concept, mention)
+    is_of_any = concept.properties.get("system") == _ANY_SPECIMEN
+    return _scale_fits(concept, mention), is_of_any, of_specimen
+
+
+def preference(concept: Concept, mention: Mention) -> tuple[float, ...]:
+    properties = concept.properties
+    return (
+        properties.get("time", "Pt") == "Pt",
+        properties.get("property") != "Prctl",
+        # A code for one population would say that the patient belongs to it.
+        " among " not in concept.display,
+        _scale_fits(concept, mention),
+        # A code with a method says more than the note does.
+        concept.rank >= 0.5 and "method" not in properties,
+        concept.rank,
+        specimen_fit(concept, mention) or 0,
+        -len(concept.display),
+    )
+
+
+def _scale_fits(concept: Concept, mention: Mention) -> bool:
+    return (concept.kind == "Ord") == (mention.outcome or "").casefold().startswith(_QUALITATIVE)
+
+
+def _units(concept: Concept) -> list[str]:
+    return concept.properties.get("units", "").split(";")
+
+
+def _measured(unit: str) -> tuple[str, ...]:
+    # Notes write U/L and IU/L for each other.
+    return tuple(_SAME_MEASURE.get(part, part) for part in measures(unit) or ())

@@ -1,0 +1,46 @@
+import pytest
+
+from notecoder.extraction.reasons import Doubt
+
+
+def results(coder, note):
+    return {fact.mention.name: fact for fact in coder.extract(note).facts}
+
+
+@pytest.mark.parametrize(
+    ("note", "name", "words"),
+    [
+        ("UA: nitrite neg, protein neg\nWBC 9.8, Cr 1.2", "nitrite", "[Presence] in Urine"),
+        ("UA: nitrite neg, protein neg\nWBC 9.8, Cr 1.2", "Cr", "in Serum or Plasma"),
+        ("CSF:\nglucose 20 mg/dL\nprotein 160 mg/dL", "protein", "Cerebrospinal Fluid"),
+        ("CSF showed glucose 20 mg/dL; sodium 131 mmol/L.", "glucose", "Cerebrospinal Fluid"),
+        ("CSF showed glucose 20 mg/dL; sodium 131 mmol/L.", "sodium", "in Serum or Plasma"),
+        ("UA pending, sodium 131 mmol/L.", "sodium", "in Serum or Plasma"),
+        ("LP deferred, glucose 95 mg/dL.", "glucose", "in Serum or Plasma"),
+        ("LP was done, and showed glucose 20 mg/dL.", "glucose", "Cerebrospinal Fluid"),
+        ("UA: protein neg, serum sodium 131, glucose 95", "glucose", "in Serum or Plasma"),
+        ("UA: blood trace", "blood", "in Urine"),
+        ("ABG: pH 7.33, pCO2 44, pO2 78", "pCO2", "Arterial blood"),
+        ("UDS: amphetamines pos.", "amphetamines", "in Urine"),
+        ("Culture was negative.", "Culture", "in Specimen"),
+        ("Lactate 3.1 mmol/L.", "Lactate", "Moles/volume"),
+    ],
+)
+def test_the_code_has_the_specimen_scale_and_unit_of_the_result(coder, note, name, words):
+    assert words in results(coder, note)[name].coding["display"]
+
+
+def test_a_missing_unit_is_for_review_where_it_could_change_the_code(coder):
+    found = results(coder, "Labs: Na 132, creatinine 1.1")
+    assert Doubt.UNKNOWN_UNIT in found["creatinine"].doubts
+    assert Doubt.UNKNOWN_UNIT not in found["Na"].doubts
+    assert found["Na"].mention.values[0].ucum is None
+
+
+@pytest.mark.parametrize(
+    ("note", "is_ambiguous"),
+    [("Troponin 0.04 ng/mL", True), ("Troponin T 0.04 ng/mL", False), ("D-dimer 0.5 ug/mL", True)],
+)
+def test_a_name_of_two_analytes_is_for_review(coder, note, is_ambiguous):
+    [fact] = coder.extract(note).facts
+    assert (Doubt.AMBIGUOUS in fact.doubts) == is_ambiguous
