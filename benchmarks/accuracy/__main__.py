@@ -16,12 +16,13 @@ import choices
 import codes
 import codiesp
 import context
-import details
+import dosages
 import fit_embedding
 import fit_ranker
 import linking
 import reading
 import recorded
+import results
 import visits
 
 from notecoder import Coder
@@ -42,8 +43,8 @@ STEPS = {
     "diseases": linking.run_diseases,
     "lay": linking.run_lay_wording,
     "names": linking.run_names,
-    "values": details.run_values,
-    "dosages": details.run_dosages,
+    "values": results.run_values,
+    "dosages": dosages.run_dosages,
     "codiesp": codiesp.run,
     "visits": visits.run,
     "peers": visits.run_peers,

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from enum import StrEnum
 
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.context import Action, Context
+from notecoder.extraction.dosage import Dosage
 from notecoder.extraction.layout.sentences import Sentence
 from notecoder.extraction.reasons import Doubt
 
@@ -20,41 +21,6 @@ class Kind(StrEnum):
     TEST = "test"
     SMOKING = "smoking status"
     RESUSCITATION = "code status"
-
-
-@dataclass(frozen=True, slots=True)
-class Amount:
-    #: With the digits that the note gives.
-    value: Decimal
-    unit: str | None = None
-    ucum: str | None = None
-    comparator: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Timing:
-    times: int
-    period: Decimal
-    period_unit: str
-    times_max: int | None = None
-    period_max: Decimal | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Dosage:
-    text: str
-    dose: Amount | None = None
-    dose_max: Amount | None = None
-    strength: Amount | None = None
-    form: str | None = None
-    #: The route's name in SNOMED CT.
-    route: str | None = None
-    timing: Timing | None = None
-    duration: Amount | None = None
-    as_needed: bool = False
-    modified_release: bool = False
-    #: The schedule goes on in words that we cannot read, so only its text can be trusted.
-    unread: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,22 +3,19 @@
 from dataclasses import dataclass
 
 from notecoder.common.json import Json
-from notecoder.extraction.attributes.measurements import BLOOD_PRESSURE, SCORES
 from notecoder.extraction.context import Time
 from notecoder.extraction.deciding import Decision
 from notecoder.extraction.layout.sections import Section
 from notecoder.extraction.linking.linker import Linked
-from notecoder.extraction.mention import Amount, Dosage, Kind, Mention
+from notecoder.extraction.mention import Kind, Mention
+from notecoder.fhir.dosages import dosages_of
 from notecoder.fhir.named_codes import NamedCodes
+from notecoder.fhir.observations import observation_of
 from notecoder.profiles.grammar.compiler import compile_resource
 from notecoder.profiles.grammar.narrow import ABSENT, narrow, only_value
 from notecoder.profiles.grammar.nodes import Object, Slot
-from notecoder.terminologies.stores.systems import UCUM
 
 _CONCEPT = Slot("concept")
-_SMOKING_STATUS = "Tobacco smoking status"
-_OXYGEN_SATURATION = "Oxygen saturation in Arterial blood"
-_PANEL_PARTS = ("Systolic blood pressure", "Diastolic blood pressure")
 _CLINICAL_STATUSES = ("active", "resolved")
 _VERIFICATIONS = ("refuted", "unconfirmed")
 
@@ -94,16 +91,6 @@ def _when(mention: Mention, element: str) -> Json:
     return {f"{element}String": mention.when.text}
 
 
-def _quantity(amount: Amount) -> Json:
-    return {
-        "value": amount.value,
-        "comparator": amount.comparator,
-        "unit": amount.unit or amount.ucum,
-        "system": amount.ucum and UCUM,
-        "code": amount.ucum,
-    }
-
-
 def _condition(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
     status = decision.status
     category = "problem-list-item" if status == "history" else "encounter-diagnosis"
@@ -151,73 +138,15 @@ def _service(mention: Mention, decision: Decision, concept: Json, codes: NamedCo
 
 
 def _statement(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
-    return {"medicationCodeableConcept": concept, "dosage": _dosage(mention.dosage, codes)}
+    return {"medicationCodeableConcept": concept, "dosage": dosages_of(mention.dosage, codes)}
 
 
 def _request(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
     return {
         "medicationCodeableConcept": concept,
-        "dosageInstruction": _dosage(mention.dosage, codes),
+        "dosageInstruction": dosages_of(mention.dosage, codes),
         "requester": ABSENT,
     }
-
-
-def _dosage(dosage: Dosage | None, codes: NamedCodes) -> Json:
-    if dosage is None:
-        return None
-    repeat: dict[str, Json] = (
-        {"boundsDuration": _quantity(dosage.duration)} if dosage.duration else {}
-    )
-    if timing := dosage.timing:
-        repeat |= {
-            "frequency": timing.times,
-            "frequencyMax": timing.times_max,
-            "period": timing.period,
-            "periodMax": timing.period_max,
-            "periodUnit": timing.period_unit,
-        }
-    dose = dosage.dose and {"doseQuantity": _quantity(dosage.dose)}
-    if dosage.dose and dosage.dose_max:
-        dose = {"doseRange": {"low": _quantity(dosage.dose), "high": _quantity(dosage.dose_max)}}
-    return {
-        "text": dosage.text,
-        "timing": {"repeat": repeat} if repeat else None,
-        "asNeededBoolean": dosage.as_needed or None,
-        "route": dosage.route and codes.qualifier(dosage.route),
-        "doseAndRate": dose,
-    }
-
-
-def _observation(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
-    elements: dict[str, Json] = {"code": concept}
-    category = "vital-signs" if mention.kind is Kind.VITAL_SIGN else "laboratory"
-    category = (
-        "survey"
-        if mention.readings[0] in SCORES or mention.kind is Kind.RESUSCITATION
-        else category
-    )
-    if mention.kind is Kind.SMOKING:
-        elements = {"valueCodeableConcept": concept, "code": codes.test(_SMOKING_STATUS)}
-        category = "social-history"
-    elif mention.readings[0] == BLOOD_PRESSURE and mention.values:
-        elements["component"] = [
-            {"code": codes.test(part), "valueQuantity": _quantity(amount)}
-            for part, amount in zip(_PANEL_PARTS, mention.values, strict=True)
-        ]
-    elif mention.values:
-        elements["valueQuantity"] = _quantity(mention.values[0])
-    elif mention.outcome:
-        elements["valueString"] = mention.outcome
-    else:
-        elements["dataAbsentReason"] = codes.hl7("data-absent-reason", "unknown")
-    if mention.kind is Kind.VITAL_SIGN and mention.readings[0].startswith(_OXYGEN_SATURATION):
-        # FHIR's vital signs profile wants the general code beside the one for pulse oximetry.
-        concept["coding"] = [_CONCEPT, *codes.test(_OXYGEN_SATURATION).get("coding", [])]
-    date = mention.when and mention.when.date
-    # A vital sign must have a time, precise to the day, or be marked as lacking one.
-    dated = date and (mention.kind is not Kind.VITAL_SIGN or date.count("-") == 2)
-    elements |= {"effectiveDateTime": date} if dated else {"effectivePeriod": ABSENT}
-    return elements | {"category": codes.hl7("observation-category", category)}
 
 
 _ELEMENTS = {
@@ -227,7 +156,7 @@ _ELEMENTS = {
     "Immunization": _immunization,
     "MedicationRequest": _request,
     "MedicationStatement": _statement,
-    "Observation": _observation,
+    "Observation": observation_of,
     "Procedure": _procedure,
     "ServiceRequest": _service,
 }

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from notecoder.apps.prior_auth.form import VALUE_KEYS, Item, Value
 from notecoder.apps.prior_auth.grammar import value_nodes
 from notecoder.common.errors import NotecoderError
-from notecoder.extraction.mention import Amount
+from notecoder.extraction.amount import Amount
 from notecoder.profiles.grammar.accept import accepts
 from notecoder.profiles.grammar.nodes import Grammar
 from notecoder.terminologies.stores.systems import UCUM

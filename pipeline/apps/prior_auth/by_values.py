@@ -19,10 +19,11 @@ from notecoder.apps.prior_auth.wording import (
     qualifier_of,
     words_in,
 )
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.values import read_values
 from notecoder.extraction.deciding import Decision, decide
 from notecoder.extraction.layout.sections import Section
-from notecoder.extraction.mention import Amount, Kind, Mention
+from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.note import NoteError
 from notecoder.sources.dates import Order, day_of_cell, order_shared_by
 from notecoder.terminologies.stores.units import to_ucum

@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 
 from notecoder.common.errors import NotecoderError
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.dosage import read_dosage
 from notecoder.extraction.attributes.measurements import BLOOD_PRESSURE, VITAL_SIGN_UNITS
 from notecoder.extraction.attributes.numbers import decimal_of
-from notecoder.extraction.mention import Amount, Dosage, Kind, Mention
+from notecoder.extraction.dosage import Dosage
+from notecoder.extraction.mention import Kind, Mention
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores import ucum
 from notecoder.terminologies.stores.units import to_ucum

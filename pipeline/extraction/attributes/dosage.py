@@ -4,8 +4,9 @@ import re
 from decimal import Decimal
 
 from notecoder.common.wordlists import WordLists
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.numbers import NUMBER, SPELLED, decimal_of
-from notecoder.extraction.mention import Amount, Dosage, Timing
+from notecoder.extraction.dosage import Dosage, Timing
 from notecoder.terminologies.stores.units import to_ucum
 
 _LISTS = WordLists(__file__)

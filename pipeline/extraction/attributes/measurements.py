@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from notecoder.common.wordlists import WordLists
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.values import Reading
-from notecoder.extraction.mention import Amount, Kind, Mention
+from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.phrases import Phrases, word_set
 from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.stores.units import measures

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from notecoder.common.wordlists import WordLists
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.numbers import NUMBER, decimal_of
-from notecoder.extraction.mention import Amount
 from notecoder.extraction.phrases import word_set
 from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.stores.units import to_ucum

@@ -1,7 +1,8 @@
 """How well a LOINC code fits a result's specimen, unit and scale."""
 
 from notecoder.common.wordlists import WordLists
-from notecoder.extraction.mention import Amount, Mention
+from notecoder.extraction.amount import Amount
+from notecoder.extraction.mention import Mention
 from notecoder.terminologies.stores.concepts import Concept
 from notecoder.terminologies.stores.units import measures
 

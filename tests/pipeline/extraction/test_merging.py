@@ -1,8 +1,10 @@
 from decimal import Decimal
 
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.context import Action, Certainty, Time
+from notecoder.extraction.dosage import Dosage
 from notecoder.extraction.layout.document import lay_out
-from notecoder.extraction.mention import Amount, Dosage, Kind
+from notecoder.extraction.mention import Kind
 from notecoder.extraction.merging import merge
 from notecoder.extraction.reasons import Doubt, NoFact
 from support.stages import linked, mention_in

@@ -68,10 +68,9 @@ class ConceptSearch:
                 return Candidates(value_set, (sure,), True)
         ranked: dict[int, Candidate] = {}
         for text in texts:
-            for each in self._scored(text, query, value_set, exact[text]):
-                before = ranked.get(each.match.row)
-                if text not in query.readings:
-                    each = _by_term(each, before, query.readings[0])
+            for found in self._scored(text, query, value_set, exact[text]):
+                before = ranked.get(found.match.row)
+                each = found if text in query.readings else _by_term(found, before, texts[0])
                 if each and (before is None or each.prior > before.prior):
                     ranked[each.match.row] = each
         kept = tuple(sorted(ranked.values(), key=lambda each: -each.prior))[:MOST_CANDIDATES]

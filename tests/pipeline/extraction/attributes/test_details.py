@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from notecoder.extraction.attributes.dates import read_when
 from notecoder.extraction.attributes.dosage import read_dosage
+from notecoder.extraction.dosage import Timing
 from notecoder.extraction.layout.offsets import Edited
 from notecoder.extraction.layout.sentences import split_sentences
-from notecoder.extraction.mention import Timing
 from notecoder.terminologies.stores.words import WORD
 
 

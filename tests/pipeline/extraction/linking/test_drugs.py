@@ -6,8 +6,10 @@ import pytest
 
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction import generics
+from notecoder.extraction.amount import Amount
 from notecoder.extraction.context import Action
 from notecoder.extraction.deciding import decide
+from notecoder.extraction.dosage import Dosage
 from notecoder.extraction.drug_names import drug_readings
 from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.lexicon import Lexicon
@@ -15,7 +17,7 @@ from notecoder.extraction.linking import products
 from notecoder.extraction.linking.linker import link
 from notecoder.extraction.linking.products import link_product
 from notecoder.extraction.linking.questions import Question
-from notecoder.extraction.mention import Amount, Dosage, Kind
+from notecoder.extraction.mention import Kind
 from notecoder.extraction.merging import merge
 from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.catalog import Catalog
