@@ -13,9 +13,12 @@ class Doubt(StrEnum):
     MAYBE_COMBINATION = "the name goes on, and may be that of a combination"
     DOSAGE_UNREAD = "the dosage is kept as text only"
     VALUE_UNREAD = "the value cannot be read"
-    VALUE_WITHOUT_UNIT = "the value is left out: its unit is missing, or not one that FHIR takes"
+    VALUE_WITHOUT_UNIT = "its unit is missing, or not one that FHIR takes for this vital sign"
     VALUE_IMPOSSIBLE = "the value is outside the possible range"
     SEVERAL_NUMBERS = "several numbers follow the name"
+    NUMBER_LEFT = "a number beside the result is not accounted for"
+    DATE_UNCLEAR = "it is unclear which date is this result's"
+    UNNAMED = "the note does not name the test, which is told from the value's place"
     SHARED_UNIT = "its unit is written after a later value"
     UNKNOWN_UNIT = "the note gives no unit that we know"
     # Of the readers.
