@@ -26,7 +26,7 @@ from notecoder.extraction.linking.profile_bindings import ProfileBindings
 from notecoder.extraction.linking.questions import Chooser
 from notecoder.extraction.linking.retriever import SearchRetriever
 from notecoder.extraction.linking.search.indexes import Searches
-from notecoder.extraction.note import Note, checked_note
+from notecoder.extraction.note import Note, NoteType, checked_note, note_type_of
 from notecoder.extraction.readers.reader import Reader
 from notecoder.extraction.readers.tagger.reader import TaggerReader, tagger_reader
 from notecoder.extraction.readers.whole_note import WholeNoteReader
@@ -132,16 +132,19 @@ class Coder:
         patient: str | None = None,
         encounter: str | None = None,
         origin: str | None = None,
+        note_type: str | NoteType | None = None,
     ) -> CodedNote:
         """`date` is the day of the visit. It dates the visit's facts, and "three days ago".
 
         `patient` and `encounter` are references, such as "Patient/12", or identifiers, as
         "SYSTEM|VALUE". `origin` is the reference of the document that holds the text.
+        `note_type`, such as "Discharge summary", goes on the DocumentReference.
 
         Raises `NotecoderError` if the text is empty, too long, not text, or not in English.
         """
+        kind = note_type_of(note_type) if isinstance(note_type, str) else note_type
         note = checked_note(
-            note_id, text, date, patient=patient, encounter=encounter, origin=origin
+            note_id, text, date, kind, patient=patient, encounter=encounter, origin=origin
         )
         timed = Stopwatch()
         return self._bundles.write(note, self._extracted(note, timed), timed)

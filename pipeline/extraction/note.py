@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Iterable
 
 from pydantic import BaseModel, Field
 
@@ -9,11 +10,29 @@ from notecoder.common.errors import NotecoderError
 
 #: About 250 pages. FHIR caps a string at 1 MB, and a Bundle holds the note as base64.
 MAX_CHARACTERS = 700_000
+_LONGEST_TYPE = 300
+_CODING = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:[!-~]{1,200}\n[!-~]{1,100}(?: [!-~]{1,100}){0,9}")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19\ud800-\udfff]")
 
 
 class NoteError(NotecoderError):
     """A note cannot be coded. The message gives the cause and the place, never the text."""
+
+
+class NoteType(BaseModel, frozen=True, hide_input_in_errors=True):
+    """What kind of document the source says that a note is."""
+
+    text: str | None = None
+    #: Each is a system's URI and a code.
+    codes: tuple[tuple[str, str], ...] = ()
+
+
+def note_type_of(text: str | None, codes: Iterable[tuple[str, str]] = ()) -> NoteType | None:
+    """Leaves out what FHIR could not hold, since a note is of use without its type."""
+    name = " ".join((text or "").split())
+    name = name if len(name) <= _LONGEST_TYPE and name.isprintable() else ""
+    valid = tuple(dict.fromkeys(each for each in codes if _CODING.fullmatch("\n".join(each))))
+    return NoteType(text=name or None, codes=valid) if name or valid else None
 
 
 class Note(BaseModel, frozen=True, hide_input_in_errors=True):
@@ -27,10 +46,15 @@ class Note(BaseModel, frozen=True, hide_input_in_errors=True):
     encounter: str | None = Field(default=None, repr=False)
     #: The DocumentReference or DiagnosticReport that it was read from.
     origin: str | None = None
+    type: NoteType | None = None
 
 
 def checked_note(
-    note_id: str, text: str, date: datetime.date | None = None, **links: str | None
+    note_id: str,
+    text: str,
+    date: datetime.date | None = None,
+    note_type: NoteType | None = None,
+    **links: str | None,
 ) -> Note:
     if len(text) > MAX_CHARACTERS:
         raise NoteError(f"too long: {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
@@ -39,4 +63,4 @@ def checked_note(
     if control := _NOT_TEXT.search(text):
         raise NoteError(f"not text: character {control.start()} is U+{ord(control[0]):04X}")
     day = date.date() if isinstance(date, datetime.datetime) else date
-    return Note(id=note_id, text=text, date=day, **links)
+    return Note(id=note_id, text=text, date=day, type=note_type, **links)

@@ -12,7 +12,7 @@ from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.note import Note
 from notecoder.fhir.identity import Identity
 from notecoder.fhir.links import Identifier, Link, Reference
-from notecoder.fhir.named_codes import NamedCodes, hl7_coding
+from notecoder.fhir.named_codes import hl7_coding
 from notecoder.profiles.definitions.key_order import in_order
 from notecoder.profiles.definitions.r4 import DERIVATION
 from notecoder.profiles.grammar.narrow import DATA_ABSENT
@@ -77,7 +77,7 @@ def resources_of(
     identity: Identity,
     found: Sequence[tuple[Fact, Json]],
     agent: str,
-    codes: NamedCodes,
+    note_type: Json,
     embed_text: bool,
 ) -> dict[str, Json]:
     """By URL, each after those that it refers to."""
@@ -87,7 +87,7 @@ def resources_of(
     resources = {
         **_stand_in(visit.patient, identity.patient, UNKNOWN_PATIENT),
         **_stand_in(visit.encounter, identity.encounter, encounter),
-        visit.document: _document(note, identity, codes, embed_text),
+        visit.document: _document(note, identity, note_type, embed_text),
         **{
             fact.reference: with_evidence(resource, fact, visit.document)
             for fact, resource in found
@@ -134,7 +134,7 @@ def attachment_hash(content: bytes) -> str:
     return base64.b64encode(hashlib.sha1(content, usedforsecurity=False).digest()).decode()
 
 
-def _document(note: Note, identity: Identity, codes: NamedCodes, embed_text: bool) -> Json:
+def _document(note: Note, identity: Identity, note_type: Json, embed_text: bool) -> Json:
     content = note.text.encode()
     attachment: Json = {"contentType": "text/plain; charset=utf-8"}
     if embed_text:
@@ -150,7 +150,7 @@ def _document(note: Note, identity: Identity, codes: NamedCodes, embed_text: boo
     return {
         "resourceType": "DocumentReference",
         "status": "current",
-        "type": codes.test("Note"),
+        "type": note_type,
         "category": [{"text": "Clinical note"}],
         "subject": {"reference": identity.visit.patient},
         "content": [{"attachment": attachment | ({"title": note.id} if note.id.strip() else {})}],

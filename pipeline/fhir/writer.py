@@ -15,6 +15,7 @@ from notecoder.fhir.coded_note import CodedNote
 from notecoder.fhir.conform import Conformer
 from notecoder.fhir.identity import Identity
 from notecoder.fhir.named_codes import NamedCodes
+from notecoder.fhir.note_type import concept_of
 from notecoder.fhir.resources import resource_of
 from notecoder.profiles.selection import Selection
 from notecoder.terminologies.catalog import Catalog
@@ -37,7 +38,8 @@ class BundleWriter:
             written = {f.doubted(*faults_of(r, self.catalog)): r for f, r in written.items()}
         with timed("assemble"):
             found = [(fact_of(f, r, note, identity), r) for f, r in written.items()]
-            resources = resources_of(note, identity, found, self.agent, self.codes, self.embed_text)
+            kind = concept_of(note.type, self.catalog, self.codes)
+            resources = resources_of(note, identity, found, self.agent, kind, self.embed_text)
         with timed("check"):
             conformer = Conformer(self.profiles)
             doubts = conformer.conform(resources)

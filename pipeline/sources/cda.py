@@ -1,17 +1,19 @@
 """A C-CDA document as one note."""
 
+import datetime
 import zlib
 from xml.etree.ElementTree import Element
 
-from notecoder.extraction.note import NoteError
+from notecoder.extraction.note import NoteError, NoteType, note_type_of
 from notecoder.fhir.links import Identifier, system_of
 from notecoder.sources.cda_narrative import narrative_of
 from notecoder.sources.dates import day_of_stamp
 from notecoder.sources.documents import MAX_BYTES, of_base64, plain, text_of
-from notecoder.sources.found import Found, Status
+from notecoder.sources.found import SOCIAL_SECURITY, Found, Status
 from notecoder.sources.xml_trees import tree_of
+from notecoder.terminologies.stores.systems import SYSTEMS
 
-_SOCIAL_SECURITY = "2.16.840.1.113883.4.1"
+_LOINC_OID = "2.16.840.1.113883.6.1"
 _STATUSES = {
     **dict.fromkeys(("new", "active"), Status.DRAFT),
     **dict.fromkeys(("nullified", "cancelled"), Status.IN_ERROR),
@@ -31,7 +33,7 @@ def fill_from_cda(found: Found, markup: bytes | str, stem: str) -> None:
         raise NoteError("the document is about several patients")
     found.patient = _identifier(document.findall("recordTarget/patientRole/id"))
     found.encounter = _identifier(document.findall("componentOf/encompassingEncounter/id"))
-    found.date = day_of_stamp(_attribute(document, "effectiveTime", "value"))
+    found.date, found.type = _day(document), _type(document)
     body = document.find("component/nonXMLBody/text")
     found.text = narrative_of(document) if body is None else _unstructured(body)
 
@@ -39,6 +41,30 @@ def fill_from_cda(found: Found, markup: bytes | str, stem: str) -> None:
 def _attribute(parent: Element, path: str, name: str) -> str:
     element = parent.find(path)
     return "" if element is None else element.get(name, "").strip()
+
+
+def _day(document: Element) -> datetime.date | None:
+    """The document's own time is when it was exported, which may be years after the visit."""
+    written = day_of_stamp(_attribute(document, "effectiveTime", "value"))
+    for event in ("componentOf/encompassingEncounter", "documentationOf/serviceEvent"):
+        day, start, end = (
+            day_of_stamp(_attribute(document, f"{event}/effectiveTime{part}", "value"))
+            for part in ("", "/low", "/high")
+        )
+        # A summary's service may start at birth, so its start alone says nothing.
+        if last := day or end or (start if event.startswith("componentOf") else None):
+            return max(min(written or last, last), day or start or datetime.date.min)
+    return written
+
+
+def _type(document: Element) -> NoteType | None:
+    codes = []
+    for each in (*document.findall("code"), *document.findall("code/translation")):
+        if oid := each.get("codeSystem"):
+            system = SYSTEMS["loinc"] if oid == _LOINC_OID else system_of(oid)
+            codes.append((system, each.get("code", "")))
+    name = _attribute(document, "code", "displayName") or document.findtext("title")
+    return note_type_of(name, codes)
 
 
 def _id_of(document: Element) -> str | None:
@@ -52,7 +78,7 @@ def _id_of(document: Element) -> str | None:
 def _identifier(ids: list[Element]) -> str | None:
     for each in ids:
         root, extension = each.get("root", ""), each.get("extension")
-        if each.get("nullFlavor") or root in ("", _SOCIAL_SECURITY):
+        if each.get("nullFlavor") or not root or system_of(root) in SOCIAL_SECURITY:
             continue
         if extension:
             return str(Identifier(system_of(root), extension))

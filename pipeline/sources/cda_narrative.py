@@ -2,38 +2,76 @@
 
 from xml.etree.ElementTree import Element
 
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.layout.sections import LABEL, Section, section_of
+from notecoder.sources.fonts import shown
+from notecoder.sources.grids import Cell, span_of, write_table
 from notecoder.sources.layout import Lines
+
+_HEADINGS = WordLists(__file__).table("sections")
+_ALLERGIES = "Allergies"
 
 
 def narrative_of(document: Element) -> str:
     lines = Lines()
-    for section in document.iterfind("component/structuredBody//section"):
-        lines.end_paragraph()
-        title = section.find("title")
-        if name := "".join(title.itertext()).strip() if title is not None else "":
-            # The colon ends the section before, even under a heading that we don't know.
-            lines.write(f"{name.rstrip(':')}:")
-            lines.end_line()
-        for text in section.iterfind("text"):
-            _write(text, lines)
+    for section in document.iterfind("component/structuredBody/component/section"):
+        _write_section(section, lines, "")
     return lines.text()
 
 
-def _write(element: Element, lines: Lines) -> None:
+def _write_section(section: Element, lines: Lines, outer_heading: str) -> None:
+    code, title = section.find("code"), section.find("title")
+    heading = _HEADINGS.get("" if code is None else code.get("code", ""), outer_heading)
+    name = "" if title is None else " ".join("".join(title.itertext()).split()).rstrip(":")
+    own = Lines()
+    # The colon ends the section before, even under a heading that we don't know.
+    own.write_lines(f"{name}:" if name else "")
+    if heading and section_of(name) is not section_of(heading):
+        own.write_lines(f"{heading}:")
+    start = len(own.text())
+    for text in section.iterfind("text"):
+        _write(text, own, [])
+    whole = own.text()
+    if heading == _ALLERGIES:
+        whole = whole[:start] + "\n".join(map(_as_allergies, whole[start:].split("\n")))
+    lines.end_paragraph()
+    lines.write(whole, verbatim=True)
+    for inner in section.iterfind("component/section"):
+        _write_section(inner, lines, heading)
+
+
+def _as_allergies(line: str) -> str:
+    """A label such as "Medications" or "Drugs:" sorts allergies here, and opens no section."""
+    if not (label := LABEL.match(line)) or (kind := section_of(label[1])) is Section.ALLERGIES:
+        return line
+    if line[label.end() :].strip():
+        return f"{_ALLERGIES}, {line}" if kind is Section.MEDICATIONS else line
+    return f"{line}\n{_ALLERGIES}:" if kind or line.endswith(":") else line
+
+
+def _write(element: Element, lines: Lines, rows: list[list[Cell]], is_head: bool = False) -> None:
     tag = element.tag
     if element.get("revised") == "delete":
         return
-    if tag in ("td", "th"):
-        lines.start_cell(is_heading=tag == "th")
-    elif start := {"tr": lines.start_row, "item": lines.start_item}.get(tag):
-        start()
+    if tag == "tr":
+        rows.append([])
+    elif tag in ("td", "th") and rows:
+        lines, spans = Lines(), (span_of(element.get(name)) for name in ("colspan", "rowspan"))
+        rows[-1].append(Cell(lines, tag == "th" or is_head, *spans))
+    elif tag == "item":
+        lines.start_item()
     elif tag in ("paragraph", "table", "list", "br"):
         lines.end_line()
-    lines.write("^" * (tag == "sup") + (element.text or ""))
+    rows = [] if tag == "table" else rows
+    # Or "4", raised "2" would read 42.
+    lines.write({"sup": "^", "footnote": " ("}.get(tag, "") + shown(element.text or ""))
     for child in element:
-        _write(child, lines)
-        lines.write(child.tail or "")
-    if end := {"tr": lines.end_row, "table": lines.end_table}.get(tag):
-        end()
+        _write(child, lines, rows, tag == "thead" or (is_head and tag == "tr"))
+        lines.write(shown(child.tail or ""))
+    lines.write(") " * (tag == "footnote"))
+    if tag == "table":
+        write_table(rows, lines)
+    elif tag == "item":
+        lines.end_item()
     elif tag in ("paragraph", "list", "caption"):
         lines.end_line()

@@ -6,13 +6,13 @@ from functools import lru_cache
 
 from notecoder.common.tables import cell_text, heading
 from notecoder.common.wordlists import WordLists
-from notecoder.extraction.note import NoteError
+from notecoder.extraction.note import NoteError, note_type_of
 from notecoder.sources.dates import Order, day_of_cell
 from notecoder.sources.documents import plain
 from notecoder.sources.found import Found, Status
 
 _LISTS = WordLists(__file__)
-ROLES = ("text", "id", "patient", "encounter", "date", "status", "error", "version")
+ROLES = ("text", "id", "patient", "encounter", "date", "status", "error", "version", "type")
 _STATUSES = {name: Status(status) for name, status in _LISTS.table("statuses").items()}
 _NOTHING = set(_LISTS.entries("nothing"))
 _LONGEST_HEADING, _MOST_WORDS_IN_ID = 80, 2
@@ -59,7 +59,10 @@ class Columns:
         for role in self.lacking(header):
             raise NoteError(f"it has no column '{self._named[role]}', which --{role}-column names")
         for role, place in places.items():
-            if sum(_key(cell[:_LONGEST_HEADING]) == _key(header[place]) for cell in header) > 1:
+            if (
+                role != "type"
+                and sum(_key(cell[:_LONGEST_HEADING]) == _key(header[place]) for cell in header) > 1
+            ):
                 raise NoteError(f"two columns have the heading of the {role}. Rename one")
         return places
 
@@ -90,6 +93,7 @@ def fill_from_row(
         found.version = re.sub(r"\d+", lambda number: number[0].zfill(20), version)
     if date := value_of(row.get("date", "")):
         found.date = day_of_cell(date, order)
+    found.type = note_type_of(value_of(row.get("type", "")))
     found.text = plain(row["text"].rstrip("\0"))  # fixed-width exports pad with it
     if not found.id:
         found.name_by_content(stem)

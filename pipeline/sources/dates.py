@@ -13,7 +13,7 @@ Order = Literal["dmy", "mdy"]
 _TIME = r"(?:[ T,]+\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{{4}}|\d\d){_TIME}")
-_STAMP = re.compile(r"(\d{4})(\d\d)(\d\d)(\d\d)?(\d\d)?(\d\d(?:\.\d+)?)?([+-]\d{4})?")
+_STAMP = re.compile(r"(\d{4})(\d\d)(\d\d)(\d\d)?(\d\d)?(\d\d(?:\.\d+)?)?([+-]\d\d(?::?\d\d)?|Z)?")
 #: A spreadsheet's count of days, for the years 1927 to 2173.
 _SERIAL = re.compile(r"[1-9]\d{4}(?:\.\d+)?")
 _EXCEL_START = datetime.date(1899, 12, 30)

@@ -4,13 +4,12 @@ import base64
 import binascii
 import re
 
-from striprtf.striprtf import rtf_to_text
-
 from notecoder.common.text import decoded, not_text
 from notecoder.extraction.note import NoteError
 from notecoder.sources.cda_narrative import narrative_of
 from notecoder.sources.html import text_of_html
 from notecoder.sources.pdf import text_of_pdf
+from notecoder.sources.rtf import text_of_rtf
 from notecoder.sources.word import text_of_docx
 from notecoder.sources.xml_trees import tree_of
 
@@ -26,13 +25,12 @@ _CHARSET = re.compile(
     r"""(?i)charset=["']?+(?!utf|(?:us-)?ascii|iso-8859-1\b|latin-?1\b)([\w-]+)"""
 )
 _DECLARES = re.compile(_CHARSET.pattern.replace("charset", "(?:charset|encoding)"))
-_STRUCK_OUT = re.compile(r"\\(?:strike|striked1|deleted)(?![a-z0])")
 _IMAGES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\x00", b"MM\x00*", b"GIF8")
 
 
 def text_of(content: bytes, media_type: str = "", encoding: str | None = None) -> str:
     if content.startswith(b"PK\x03\x04"):
-        return text_of_docx(content)
+        return text_of_docx(content, text_of)
     if content.lstrip().startswith(b"%PDF-"):
         return text_of_pdf(content)
     if content.startswith(_IMAGES):
@@ -50,7 +48,7 @@ def text_of(content: bytes, media_type: str = "", encoding: str | None = None) -
 def plain(text: str, media_type: str = "") -> str:
     """Tables and messages hold markup too."""
     if text.lstrip().startswith("{\\rtf"):
-        return _text_of_rtf(text)
+        return text_of_rtf(text)
     if is_cda(text):
         return narrative_of(tree_of(text))
     return text_of_html(text) if _is_html(text, media_type) else text
@@ -86,14 +84,3 @@ def of_base64(data: str) -> bytes:
         return base64.b64decode("".join(data.split()) + "==", altchars="-_")
     except (binascii.Error, ValueError):
         raise NoteError("its attachment is not base64") from None
-
-
-def _text_of_rtf(text: str) -> str:
-    if _STRUCK_OUT.search(text):
-        raise NoteError("the RTF has struck-out text, which would be read. Save it as DOCX")
-    try:
-        converted = str(rtf_to_text(text, errors="replace"))
-    except Exception:
-        raise NoteError("an RTF file that is damaged") from None
-    # RTF spells an emoji as two halves.
-    return converted.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

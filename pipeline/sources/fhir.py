@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from notecoder.common.json import Json
-from notecoder.extraction.note import NoteError
+from notecoder.extraction.note import NoteError, NoteType, note_type_of
 from notecoder.fhir.links import UNNAMED_SYSTEM, Identifier, reference_in
 from notecoder.sources.dates import day_of_stamp, version_of_stamp
 from notecoder.sources.documents import MEDIA_TYPES, of_base64, text_of
-from notecoder.sources.found import Found, Status, filled
+from notecoder.sources.found import SOCIAL_SECURITY, Found, Status, filled
 from notecoder.terminologies.stores.tags import NOTE_COPY, has_tag
 
 NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
@@ -60,6 +60,7 @@ class Surroundings:
         attachments = [each["attachment"] for each in resource.get("content", [])]
         attachments += resource.get("presentedForm", [])
         found.date = _day(resource, attachments)
+        found.type = _type(resource.get("type") or resource.get("code") or {})
         found.text = self._text(attachments, resource) or resource.get("conclusion")
         if not found.id:
             found.name_by_content(kind)
@@ -85,7 +86,7 @@ class Surroundings:
         if target.get("resourceType", reference.get("type", resource_type)) != resource_type:
             return None
         given = [*target.get("identifier", []), reference.get("identifier", {})]
-        usable = [each for each in given if each.get("value") and "SS" not in _kinds(each)]
+        usable = [each for each in given if each.get("value") and not _is_social_security(each)]
         best = min(usable, key=lambda each: "MR" not in _kinds(each), default=None)
         return str(Identifier(best.get("system", UNNAMED_SYSTEM), best["value"])) if best else None
 
@@ -131,6 +132,17 @@ def _note_id(resource_type: str, resource_id: str) -> str:
 
 def _kinds(identifier: Json) -> list[str]:
     return [coding.get("code") for coding in identifier.get("type", {}).get("coding", [])]
+
+
+def _is_social_security(identifier: Json) -> bool:
+    return "SS" in _kinds(identifier) or identifier.get("system") in SOCIAL_SECURITY
+
+
+def _type(concept: Json) -> NoteType | None:
+    # A null flavor says that the type is not known.
+    codings = [e for e in concept.get("coding", []) if "NullFlavor" not in e.get("system", "")]
+    name = concept.get("text") or next((e["display"] for e in codings if "display" in e), None)
+    return note_type_of(name, [(e.get("system", ""), e.get("code", "")) for e in codings])
 
 
 def _rank(attachment: Json) -> int:

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from notecoder.extraction.note import NoteError
+from notecoder.extraction.note import NoteError, NoteType
 
 MAX_ID_CHARACTERS = 300
+#: The systems of social security numbers, which are never taken as a patient's id.
+SOCIAL_SECURITY = ("http://hl7.org/fhir/sid/us-ssn", "urn:oid:2.16.840.1.113883.4.1")
 
 
 class Status(StrEnum):
@@ -33,6 +35,7 @@ class Found:
     patient: str | None = None
     encounter: str | None = None
     origin: str | None = None
+    type: NoteType | None = None
     status: Status = Status.FINAL
     #: Later versions sort after earlier ones. None if the source never repeats a note.
     version: str | None = None

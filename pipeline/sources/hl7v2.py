@@ -5,58 +5,29 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 
-from notecoder.extraction.note import NoteError
+from notecoder.extraction.note import NoteError, NoteType, note_type_of
 from notecoder.fhir.links import Identifier, system_of
 from notecoder.sources.dates import day_of_stamp, version_of_stamp
 from notecoder.sources.documents import MAX_BYTES, of_base64, plain, text_of
-from notecoder.sources.found import Found, Status, filled
+from notecoder.sources.found import SOCIAL_SECURITY, Found, Status, filled
+from notecoder.sources.hl7v2_segments import Segment, segments_of
+from notecoder.terminologies.stores.systems import SYSTEMS
 
 START = re.compile(r"[\s\x0b\ufeff]*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{4}")
 #: TXA-17, table 0271: every status before a signature.
 _UNSIGNED = {"DI", "DO", "IN", "IP", "PA"}
 #: TXA-19, table 0273.
 _AVAILABILITY = {"CA": Status.IN_ERROR, "OB": Status.SUPERSEDED}
-#: OBR-25, table 0123. The others come before a final result.
-_RESULTS = {"": Status.FINAL, "F": Status.FINAL, "C": Status.AMENDED, "X": Status.IN_ERROR}
+#: OBR-25, table 0123. The others come before a final result. A correction counts even if it is
+#: not yet final, since the result before it is known to be wrong.
+_RESULTS = {"F": Status.FINAL, "C": Status.AMENDED, "M": Status.AMENDED, "X": Status.IN_ERROR}
+#: OBX-11, table 0085, for an order that has no status of its own.
+_OBSERVATIONS = dict.fromkeys("PRSI", Status.DRAFT) | dict.fromkeys("CAB", Status.AMENDED)
+_CODE_SYSTEMS = {"LN": SYSTEMS["loinc"], "SCT": SYSTEMS["snomed"]}
 _TEXT_TYPES = ("TX", "FT", "ST", "ED")
 #: OBX-11: deleted, or posted for the wrong patient.
 _WITHDRAWN = ("D", "W")
 _SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}(?:[^\w\s]|$)")
-
-
-class _Segment:
-    def __init__(self, line: str, marks: str) -> None:
-        self._marks = marks
-        self._fields = line.split(marks[0])
-        self.name = self._fields[0]
-        if self.name == "MSH":
-            self._fields.insert(1, marks[0])
-
-    def repeats(self, field: int) -> list[str]:
-        return self._fields[field].split(self._marks[2]) if field < len(self._fields) else [""]
-
-    def get(self, field: int, component: int = 1, part: int = 1, repeat: int = 0) -> str:
-        value = self.repeats(field)[repeat]
-        for mark, place in ((self._marks[1], component), (self._marks[4], part)):
-            pieces = value.split(mark)
-            value = pieces[place - 1] if place <= len(pieces) else ""
-        return "" if value == '""' else self._unescaped(value).strip()
-
-    def lines(self, field: int) -> str:
-        """Senders leave ^ and & unescaped in text, so it is not split at them."""
-        return "\n".join(self._unescaped(each) for each in self.repeats(field) if each != '""')
-
-    def _unescaped(self, text: str) -> str:
-        named = dict(zip("FSRET", self._marks, strict=True)) | {"H": "", "N": ""}
-
-        def meaning(found: re.Match[str]) -> str:
-            if found[1][0] == "X":
-                return bytes.fromhex(found[1][1:]).decode("utf-8", "replace")
-            return named.get(found[1], "\n" if found[1][1:3] in ("br", "sp", "ce") else " ")
-
-        mark = re.escape(self._marks[3])
-        kinds = r"[FSRETHN]|X(?:[0-9A-Fa-f]{2})+|\.(?:br|sp|fi|nf|in|ti|sk|ce) ?[+-]?\d*"
-        return re.sub(f"{mark}({kinds}){mark}", meaning, text)
 
 
 def notes_of_messages(lines: Iterable[str], place: str) -> Iterator[Found]:
@@ -67,9 +38,12 @@ def notes_of_messages(lines: Iterable[str], place: str) -> Iterator[Found]:
             fault = "malformed: a line is no segment. A line break in a field must be escaped"
             yield Found(place=where, fault=fault)
             continue
-        segments = [_Segment(line, marks) for line in message]
+        segments = segments_of(message, marks)
         kind = segments[0].get(9)
-        if kind == "MDM":
+        is_part = _first(segments, "DSC").get(1) or "".join(message[1:2]).startswith("ADD")
+        if is_part and kind in ("MDM", "ORU"):
+            yield Found(place=where, fault="it is a part of a longer message. Join the parts first")
+        elif kind == "MDM":
             yield filled(where, partial(_fill_document, segments=segments))
         elif kind == "ORU":
             for order in _orders(segments):
@@ -93,11 +67,11 @@ def _messages(lines: Iterable[str]) -> Iterator[list[str]]:
     yield from [message] if message else []
 
 
-def _orders(segments: list[_Segment]) -> Iterable[list[_Segment]]:
+def _orders(segments: list[Segment]) -> Iterable[list[Segment]]:
     """Each with the header and its own patient. One message can hold several patients."""
-    orders: dict[tuple[int, str], list[_Segment]] = {}
-    context: list[_Segment] = []
-    current: list[_Segment] = []
+    orders: dict[tuple[int, str], list[Segment]] = {}
+    context: list[Segment] = []
+    current: list[Segment] = []
     patients = 0
     for segment in segments[1:]:
         if segment.name == "PID":
@@ -105,23 +79,23 @@ def _orders(segments: list[_Segment]) -> Iterable[list[_Segment]]:
         elif segment.name == "PV1":
             context.append(segment)
         elif segment.name == "OBR":
-            number = f"{segment.get(3) or segment.get(2)} {segment.get(4)}"
+            number = f"{_number(segment, 3) or _number(segment, 2)} {segment.get(4)}"
             current = orders.setdefault((patients, number), [segments[0], *context])
         current.append(segment)
     return orders.values() or [segments]
 
 
-def _first(segments: list[_Segment], name: str) -> _Segment:
-    return next((each for each in segments if each.name == name), _Segment(name, "|^~\\&"))
+def _first(segments: list[Segment], name: str) -> Segment:
+    return next((each for each in segments if each.name == name), Segment(name))
 
 
-def _fill_document(found: Found, segments: list[_Segment]) -> None:
+def _fill_document(found: Found, segments: list[Segment]) -> None:
     header, document = segments[0], _first(segments, "TXA")
     event = header.get(9, 2)
-    # Some senders put the number in a later component.
-    found.id = document.get(12) or document.get(12, 3)
+    found.id, found.type = _number(document, 12), _type(document, 2)
     if event in ("T09", "T10"):
-        found.replaces = document.get(13) or document.get(13, 3) or None
+        found.replaces = _number(document, 13) or None
+    _replace_bare_id(found, document.get(12))
     found.status = _AVAILABILITY.get(document.get(19), Status.FINAL)
     if event == "T11":
         found.status = Status.IN_ERROR
@@ -134,12 +108,19 @@ def _fill_document(found: Found, segments: list[_Segment]) -> None:
     _fill_rest(found, segments)
 
 
-def _fill_result(found: Found, segments: list[_Segment]) -> None:
+def _fill_result(found: Found, segments: list[Segment]) -> None:
     order = _first(segments, "OBR")
-    found.id = order.get(3) or order.get(2)
     # Each test of an order may be reported in a message of its own.
-    found.id += f"-{order.get(4)}" if found.id and order.get(4) else ""
-    statuses = {_RESULTS.get(s.get(25), Status.DRAFT) for s in segments if s.name == "OBR"}
+    field, test = 3 if order.get(3) else 2, f"-{order.get(4)}" if order.get(4) else ""
+    if order.get(field):
+        found.id = _number(order, field) + test
+        _replace_bare_id(found, order.get(field) + test)
+    found.type = _type(order, 4)
+    given = {each.get(25) for each in segments if each.name == "OBR"}
+    statuses = {_RESULTS.get(each, Status.DRAFT) for each in given - {""}}
+    if "" in given:
+        texts = (each for each in segments if each.name == "OBX" and each.get(2) in _TEXT_TYPES)
+        statuses |= {Status.FINAL, *(_OBSERVATIONS.get(e.get(11), Status.FINAL) for e in texts)}
     ranked = (Status.DRAFT, Status.AMENDED, Status.FINAL, Status.IN_ERROR)
     found.status = next((each for each in ranked if each in statuses), Status.FINAL)
     found.version = version_of_stamp(order.get(22) or segments[0].get(7))
@@ -147,7 +128,30 @@ def _fill_result(found: Found, segments: list[_Segment]) -> None:
     _fill_rest(found, segments[segments.index(order) :] if order in segments else [], segments)
 
 
-def _fill_rest(found: Found, body: list[_Segment], whole: list[_Segment] | None = None) -> None:
+def _number(segment: Segment, field: int) -> str:
+    """With the system that gave it out, since two systems may give the same number."""
+    number, name, universal = (segment.get(field, component) for component in (1, 2, 3))
+    # Some senders put the number in a later component.
+    return "-".join(filter(None, (number, name or universal))) if number else universal
+
+
+def _replace_bare_id(found: Found, bare: str) -> None:
+    """Folders and receipts of release 0.1.0 have the note under its number alone."""
+    if bare and bare != found.id:
+        found.replaces = found.replaces or bare
+
+
+def _type(segment: Segment, field: int) -> NoteType | None:
+    """A code whose system is not named may be the site's own, so it is kept as text."""
+    codes = [
+        (_CODE_SYSTEMS.get(system) or system_of(system), segment.get(field, first))
+        for first in (1, 4)
+        if (system := segment.get(field, first + 2))
+    ]
+    return note_type_of(segment.get(field, 2) or segment.get(field, 5) or segment.get(field), codes)
+
+
+def _fill_rest(found: Found, body: list[Segment], whole: list[Segment] | None = None) -> None:
     found.patient = _identifier(_first(whole or body, "PID"), 3)
     found.encounter = _identifier(_first(whole or body, "PV1"), 19)
     found.text = _narrative(body) or None
@@ -158,19 +162,26 @@ def _fill_rest(found: Found, body: list[_Segment], whole: list[_Segment] | None 
         found.name_by_content("message")
 
 
-def _identifier(segment: _Segment, field: int) -> str | None:
+def _identifier(segment: Segment, field: int) -> str | None:
     """The medical record number, or else the first that is no social security number."""
     repeats = [at for at in range(len(segment.repeats(field))) if segment.get(field, 1, 1, at)]
     kinds = {at: segment.get(field, 5, 1, at) for at in repeats}
-    usable = [at for at in repeats if kinds[at] not in ("SS", "SSN")]
+    systems = {
+        at: system_of(segment.get(field, 4, 2, at) or segment.get(field, 4, 1, at))
+        for at in repeats
+    }
+    usable = [
+        at
+        for at in repeats
+        if kinds[at] not in ("SS", "SSN") and systems[at] not in SOCIAL_SECURITY
+    ]
     if (at := min(usable, key=lambda at: kinds[at] not in ("MR", "MRN"), default=None)) is None:
         return None
-    authority = segment.get(field, 4, 2, at) or segment.get(field, 4, 1, at)
-    return str(Identifier(system_of(authority), segment.get(field, 1, 1, at)))
+    return str(Identifier(systems[at], segment.get(field, 1, 1, at)))
 
 
-def _narrative(segments: list[_Segment]) -> str:
-    def is_text(segment: _Segment) -> bool:
+def _narrative(segments: list[Segment]) -> str:
+    def is_text(segment: Segment) -> bool:
         return segment.get(2) in _TEXT_TYPES and segment.get(11) not in _WITHDRAWN
 
     parts = [s for s in segments if s.name == "NTE" or (s.name == "OBX" and is_text(s))]
@@ -186,7 +197,7 @@ def _narrative(segments: list[_Segment]) -> str:
     return "\n\n".join(f"{name}:\n{text}" if name and is_labelled else text for name, text in runs)
 
 
-def _text_of_run(run: list[_Segment]) -> str:
+def _text_of_run(run: list[Segment]) -> str:
     if run[0].name == "NTE":
         return "\n".join(each.lines(3) for each in run)
     text = plain("\n".join(each.lines(5) for each in run if each.get(2) != "ED"))

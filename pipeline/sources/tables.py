@@ -102,6 +102,8 @@ def record_of_object(fields: Mapping[str, Json], place: str, columns: Columns) -
     if not columns.score(header):
         return None
     cells = {role: values[at] for role, at in columns.places(header).items()}
+    if isinstance(cells.get("type"), dict | list):
+        del cells["type"]  # the note is of use without it
     if nested := [role for role, cell in cells.items() if isinstance(cell, dict | list)]:
         return None if "text" in nested else (place, f"its {nested[0]} is not a single value")
     return place, {role: _cell(cell) for role, cell in cells.items()}

@@ -46,6 +46,7 @@ class CodeNote:
                         patient=note.patient or query.get("patient"),
                         encounter=note.encounter or query.get("encounter"),
                         origin=note.origin,
+                        note_type=note.type,
                     )
                     .bundle_json
                 )

@@ -54,7 +54,7 @@ def _note(found: Found, options: Options) -> Note | None:
             return None
         if not isinstance(found.text, str):
             raise NoteError("malformed: its text is not a string")
-        return checked_note(found.id, found.text, found.date or options.date, **links)
+        return checked_note(found.id, found.text, found.date or options.date, found.type, **links)
     except NoteError as error:
         found.fault = found.fault or str(error)
         return None

@@ -25,7 +25,9 @@ from support.sources import notes_at, pdf_of, read
         ("a.pdf", pdf_of(None), "page 1 of the PDF is a scan"),
         ("a.pdf", pdf_of("Has asthma.", None), "page 2 of the PDF is a scan"),
         ("a.docx", b"PK\x03\x04secret", "damaged"),
-        ("a.rtf", rb"{\rtf1 Has {\strike secret} asthma.}", "struck-out"),
+        ("a.rtf", rb"{\rtf1 Has {\b secret} asth", "cut short"),
+        ("a.rtf", rb"{\rtf1 " + b"{" * 600, "nest"),
+        ("a.html", b"<table><tr><td colspan=9999>secret<td>", "columns"),
         ("a.xml", b"<ClinicalDocument><secret>", "not well-formed"),
         (
             "a.xml",
@@ -95,14 +97,14 @@ def test_documents_read_as_their_text(tmp_path):
         "a.docx": word.getvalue(),
         "a.html": b"<html><title>x</title><style>p{}</style>Allergies<table><tr><td>Latex<td>hives"
         b"</table>Has <del>no</del>\n <b>asth</b>ma &amp; M&eacute;ni\xe8re's.<script>no</script>",
-        "a.rtf": rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}}Allergies\par - Latex - hives\par "
+        "a.rtf": rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}}Allergies\par Latex\cell hives\cell\row "
         rb"Has {\b asth}ma & M\'e9ni\u232?re's.}",
-        "a.pdf": pdf_of("Allergies\n- Latex - hives\nHas asthma & Ménière's."),
+        "a.pdf": pdf_of("Allergies\nLatex | hives\nHas asthma & Ménière's."),
     }
     for name, content in forms.items():
         assert (
             read(tmp_path / name, content)[0].text
-            == "Allergies\n- Latex - hives\nHas asthma & Ménière's."
+            == "Allergies\nLatex | hives\nHas asthma & Ménière's."
         )
 
 
@@ -283,7 +285,10 @@ def test_published_samples(tmp_path):
         note.text and note.patient and note.encounter and note.date for note in notes["bulk"]
     )
     [progress] = [each for each in notes["ccda"] if "Progress" in each.place]
-    assert "ALLERGIES AND ADVERSE REACTIONS:\n- Penicillin - Nausea\n" in progress.text
+    assert (
+        "ALLERGIES AND ADVERSE REACTIONS:\nSubstance | Reaction\nPenicillin | Nausea\n"
+        in progress.text
+    )
     assert (progress.patient, str(progress.date)) == (
         "urn:oid:2.16.840.1.113883.19|12345",
         "2005-03-29",
