@@ -23,6 +23,7 @@ import linking
 import reading
 import recorded
 import results
+import vendors
 import visits
 
 from notecoder import Coder
@@ -45,6 +46,7 @@ STEPS = {
     "names": linking.run_names,
     "values": results.run_values,
     "dosages": dosages.run_dosages,
+    "vendors": vendors.run,
     "codiesp": codiesp.run,
     "visits": visits.run,
     "peers": visits.run_peers,

@@ -14,9 +14,14 @@ _ALLERGIES = "Allergies"
 
 def narrative_of(document: Element) -> str:
     lines = Lines()
-    for section in document.iterfind("component/structuredBody/component/section"):
-        _write_section(section, lines, "")
+    for body in document.iterfind("component/structuredBody"):
+        _write_sections(body, lines, "")
     return lines.text()
+
+
+def _write_sections(parent: Element, lines: Lines, outer_heading: str) -> None:
+    for child in parent:
+        (_write_section if child.tag == "section" else _write_sections)(child, lines, outer_heading)
 
 
 def _write_section(section: Element, lines: Lines, outer_heading: str) -> None:
@@ -36,8 +41,7 @@ def _write_section(section: Element, lines: Lines, outer_heading: str) -> None:
         whole = whole[:start] + "\n".join(map(_as_allergies, whole[start:].split("\n")))
     lines.end_paragraph()
     lines.write(whole, verbatim=True)
-    for inner in section.iterfind("component/section"):
-        _write_section(inner, lines, heading)
+    _write_sections(section, lines, heading)
 
 
 def _as_allergies(line: str) -> str:

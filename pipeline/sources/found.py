@@ -41,6 +41,8 @@ class Found:
     version: str | None = None
     #: The id of a note that this one takes the place of.
     replaces: str | None = None
+    #: The ids under which an earlier release stored this note, or the one that it replaces.
+    former_ids: tuple[str, ...] = ()
     fault: str | None = None
 
     def name_by_content(self, stem: str) -> None:

@@ -95,7 +95,8 @@ def _fill_document(found: Found, segments: list[Segment]) -> None:
     found.id, found.type = _number(document, 12), _type(document, 2)
     if event in ("T09", "T10"):
         found.replaces = _number(document, 13) or None
-    _replace_bare_id(found, document.get(12))
+    fields = (12, 13) if found.replaces else (12,)
+    found.former_ids = tuple(document.get(n) for n in fields if _has_system(document, n))
     found.status = _AVAILABILITY.get(document.get(19), Status.FINAL)
     if event == "T11":
         found.status = Status.IN_ERROR
@@ -114,7 +115,7 @@ def _fill_result(found: Found, segments: list[Segment]) -> None:
     field, test = 3 if order.get(3) else 2, f"-{order.get(4)}" if order.get(4) else ""
     if order.get(field):
         found.id = _number(order, field) + test
-        _replace_bare_id(found, order.get(field) + test)
+        found.former_ids = (order.get(field) + test,) if _has_system(order, field) else ()
     found.type = _type(order, 4)
     given = {each.get(25) for each in segments if each.name == "OBR"}
     statuses = {_RESULTS.get(each, Status.DRAFT) for each in given - {""}}
@@ -135,10 +136,8 @@ def _number(segment: Segment, field: int) -> str:
     return "-".join(filter(None, (number, name or universal))) if number else universal
 
 
-def _replace_bare_id(found: Found, bare: str) -> None:
-    """Folders and receipts of release 0.1.0 have the note under its number alone."""
-    if bare and bare != found.id:
-        found.replaces = found.replaces or bare
+def _has_system(segment: Segment, field: int) -> bool:
+    return segment.get(field) not in ("", _number(segment, field))
 
 
 def _type(segment: Segment, field: int) -> NoteType | None:

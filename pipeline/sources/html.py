@@ -1,5 +1,6 @@
 """An HTML page's text, as a reader sees it."""
 
+import re
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -12,6 +13,10 @@ from notecoder.sources.layout import Lines
 
 #: As deep as a browser lets elements nest.
 MAX_DEPTH = 512
+#: The parser compares each attribute of a tag with all those before it.
+MAX_ATTRIBUTES = 10_000
+_TAG = re.compile(r"""<[A-Za-z](?:[^>"']++|"[^"]*+"|'[^']*+')*+""")
+_QUOTED = re.compile("\"[^\"]*+\"|'[^']*+'")
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "section", "article", "hr", "pre"}
 _LINES = {"div", "br", "ul", "ol", "dl", "dt", "dd", "caption", "blockquote", "header", "footer"}
 _UNSEEN = {"script", "style", "title", "template"}
@@ -52,6 +57,9 @@ class _Inherited(NamedTuple):
 
 def text_of_html(html: str | bytes) -> str:
     """Bytes are read in the encoding that they declare."""
+    for tag in _TAG.findall(html if isinstance(html, str) else html.decode("latin-1")):
+        if len(tag) > MAX_ATTRIBUTES and len(set(_QUOTED.sub(" ", tag).split())) > MAX_ATTRIBUTES:
+            raise NoteError(f"a tag has more than {MAX_ATTRIBUTES:,} attributes")
     lines, page = Lines(), LexborHTMLParser(html, encoding=True)
     if page.root is not None:
         _write(page.root, lines, _Inherited(Styles(page), []))

@@ -26,6 +26,7 @@ create table notes (
 );
 create index by_name on notes (folded);
 create index by_replaced on notes (replaces) where replaces is not null;
+create table former_ids (id, folded, number);
 create table texts (number integer primary key, note);
 create table lists (list, item, primary key (list, item)) without rowid;
 """
@@ -66,6 +67,10 @@ class Spool:
         number = self._db.execute(
             f"insert into notes values (null, {'?, ' * len(row)} null)", list(map(_storable, row))
         ).lastrowid
+        for former in found.former_ids if name else ():
+            if former.isprintable():
+                held = (former, name_of(former).casefold(), number)
+                self._db.execute("insert into former_ids values (?, ?, ?)", held)
         if content:
             self._db.execute("insert into texts values (?, ?)", (number, zlib.compress(content, 1)))
 
@@ -103,6 +108,15 @@ class Spool:
             "select replaces, id, patient from notes where replaces is not null and replaces != id"
             " and name is not null and (cause is not status or status = ?) order by number",
             (Status.SUPERSEDED,),
+        )
+
+    def renamings(self) -> Iterator[tuple[str, str, str | None]]:
+        """As `replacements`, for former ids that no note of this run has."""
+        return self._db.execute(
+            "select f.id, n.id, n.patient from former_ids f join notes n using (number)"
+            " where (n.state = ? or n.cause = ?)"
+            " and not exists (select 1 from notes where folded = f.folded) order by n.number",
+            (TO_CODE, Status.IN_ERROR),
         )
 
     def skip_replaced(self, note_id: str, patient: str | None, reason: str) -> None:

@@ -75,6 +75,9 @@ class Settlement:
                 and verdict.skipped.get(verdict.current.number) == verdict.current.status
             ):
                 self._withdraw(verdict.current)
+        for former, by, patient in self._spool.renamings():
+            if (stored := self._folder.record(name_of(former))) and not stored.is_withdrawn:
+                self._replace(former, by, patient)
         for replaced, by, patient in self._spool.replacements():
             self._replace(replaced, by, patient)
         for note in () if self._options.force else self._spool.current(TO_CODE):

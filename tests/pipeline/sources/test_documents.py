@@ -27,6 +27,7 @@ from support.sources import notes_at, pdf_of, read
         ("a.docx", b"PK\x03\x04secret", "damaged"),
         ("a.rtf", rb"{\rtf1 Has {\b secret} asth", "cut short"),
         ("a.rtf", rb"{\rtf1 " + b"{" * 600, "nest"),
+        ("a.html", b"<a " + b" ".join(b"b%d" % n for n in range(11_000)), "attributes"),
         ("a.html", b"<table><tr><td colspan=9999>secret<td>", "columns"),
         ("a.xml", b"<ClinicalDocument><secret>", "not well-formed"),
         (

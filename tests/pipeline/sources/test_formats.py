@@ -17,6 +17,7 @@ from notecoder.sources.cda_narrative import _HEADINGS
 from notecoder.sources.documents import text_of
 from notecoder.sources.fonts import shown
 from notecoder.sources.found import Status
+from support.batches import code_batch
 from support.sources import read
 
 LOINC = "http://loinc.org"
@@ -108,6 +109,7 @@ SHOWN = {
         page("<p class=a>Has asthma.", "@media print { .a { display: none } } a:: { display: x }"),
         page("<p class=a>Has asthma.", "p.a { display: block } .a { display: none }"),
     ],
+    "x": [page("x" + "<a " * 5000)],
     "- y": [page("<ul><li hidden>x<li>y</ul>")],
     "[ ] Gout [x] Asthma": [
         paragraph(box('<default val="0"/>'), run("Gout "), box("<checked/>"), run("Asthma")),
@@ -288,16 +290,29 @@ def test_an_order_s_status(tmp_path, order, result, status):
     assert messages(tmp_path, body, kind="ORU^R01")[0].status is status
 
 
-def test_two_systems_numbers_differ_and_replace_the_bare_one(tmp_path):
+def test_two_systems_numbers_differ(tmp_path):
     notes = messages(tmp_path, *(f"TXA{'|' * 12}{each}" for each in ("77^LAB", "77^RAD", "78")))
     notes += messages(tmp_path, "OBR|1||7^LAB|A\rOBR|2||7^RAD|A", kind="ORU^R01")
-    assert [(each.id, each.replaces) for each in notes] == [
+    assert [(each.id, *each.former_ids) for each in notes] == [
         ("77-LAB", "77"),
         ("77-RAD", "77"),
-        ("78", None),
+        ("78",),
         ("7-LAB-A", "7-A"),
         ("7-RAD-A", "7-A"),
     ]
+
+
+def test_a_note_that_was_stored_under_its_bare_number_is_replaced(coder, tmp_path):
+    def records(*numbers):
+        messages(tmp_path, *(f"TXA|1|^Consult{'|' * 10}{n}\rOBX|1|TX|||Has gout." for n in numbers))
+        code_batch(coder, [tmp_path / "a.hl7"], tmp_path / "out")
+        files = (tmp_path / "out/records").iterdir()
+        return {each.stem: json.loads(each.read_text()).get("replaced_by") for each in files}
+
+    assert records("77") == {"77": None}
+    assert records("77^LAB", "78^LAB") == {"77": "77-LAB", "77-LAB": None, "78-LAB": None}
+    assert not (tmp_path / "out/bundles/77.json").exists()
+    assert '"text": "Consult"' in (tmp_path / "out/bundles/77-LAB.json").read_text()
 
 
 def test_a_social_security_number_is_no_patient_s_id(tmp_path):
