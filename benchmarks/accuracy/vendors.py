@@ -49,7 +49,8 @@ def entries_of(document):
     for section in _sections(document, _RESULTS):
         narrative = " ".join(" ".join(section.find("text").itertext()).casefold().split())
         numbers = set(map(Decimal, _NUMBER.findall(narrative)))
-        for each in section.iter("observation"):
+        # One that hangs on another, such as who ordered it, is no result.
+        for each in section.findall(".//component/observation") + section.findall("*/observation"):
             code, given = _given(each, f"code[@codeSystem='{_LOINC}']", "code"), each.find("value")
             if not code or given is None:
                 continue
@@ -112,7 +113,8 @@ def _score(markup, setting):
             is_right = any(entry.day in ("", each.day) for each in named)
             counts.update(both=1, value=bool(valued), code=bool(named), right=is_right)
             if not is_right:
-                concept = store.lookup(entry.code)
+                # No other code can be shown to be for the same test as one that the store lacks.
+                counts["unknown"] += (concept := store.lookup(entry.code)) is None
                 setting.error(*entry, concept and concept.display, "got", *map(tuple, valued))
     wrong = allergies_as_medications(document, note.text, coded.facts)
     for name in wrong:
@@ -124,10 +126,11 @@ def _score(markup, setting):
 def run(setting):
     """The three exports are too few to split, so `--tuning` only adds the errors."""
     row("export", "entries", "in the narrative too", "value", "and test", "and date", "share",
-        "allergies as medications")  # fmt: skip
+        "missed, with a code that the store lacks", "allergies as medications")  # fmt: skip
     with tarfile.open(EXPORTS) as archive:
         files = {each.name: archive.extractfile(each).read() for each in archive if each.isfile()}
     scores = {name.rpartition("/")[2]: _score(markup, setting) for name, markup in files.items()}
     for name, counts in (*scores.items(), ("all", sum(scores.values(), Counter()))):
         figures = (int(counts[key]) for key in ("entries", "both", "value", "code", "right"))
-        row(name, *figures, f"{counts['right'] / max(counts['both'], 1):.2f}", counts["allergies"])
+        share = f"{counts['right'] / max(counts['both'], 1):.2f}"
+        row(name, *figures, share, counts["unknown"], counts["allergies"])
