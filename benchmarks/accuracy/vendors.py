@@ -82,7 +82,7 @@ def allergies_as_medications(document, text, facts):
     wrong = []
     for section in _sections(document, _ALLERGIES):
         title = re.escape(section.findtext("title").strip().rstrip(":"))
-        start, end = re.search(rf"(?ms)^{title}:$.*?(?=\n\n|\Z)", text).span()
+        start, end = re.search(rf"(?ms)^{title}:$.*?(?=\n\n[^\n]*:$|\Z)", text).span()
         wrong += [
             fact.text
             for fact in facts

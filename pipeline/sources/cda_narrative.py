@@ -60,8 +60,8 @@ def _write(element: Element, lines: Lines, rows: list[list[Cell]], is_head: bool
     if tag == "tr":
         rows.append([])
     elif tag in ("td", "th") and rows:
-        lines, spans = Lines(), (span_of(element.get(name)) for name in ("colspan", "rowspan"))
-        rows[-1].append(Cell(lines, tag == "th" or is_head, *spans))
+        lines, columns, height = Lines(), element.get("colspan"), element.get("rowspan")
+        rows[-1].append(Cell(lines, tag == "th" or is_head, span_of(columns), span_of(height)))
     elif tag == "item":
         lines.start_item()
     elif tag in ("paragraph", "table", "list", "br"):

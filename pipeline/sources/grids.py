@@ -35,6 +35,8 @@ def span_of(given: str | None) -> int:
 def write_table(rows: Sequence[Sequence[Cell]], lines: Lines) -> None:
     rows, head = [row for row in rows if row], list[str]()
     is_headed = any(cell.is_heading for row in rows for cell in row)
+    if " | " in f"{lines.last_line()} ":
+        lines.end_paragraph()  # or the table above would seem to go on
     lines.has_table = True
     for number, (row, texts) in enumerate(zip(rows, _grid(rows), strict=True)):
         is_alone = len(row) == 1 and len(texts) == row[0].columns

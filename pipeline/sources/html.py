@@ -77,8 +77,9 @@ def _write(node: LexborNode, lines: Lines, outer: _Inherited) -> None:
     if tag == "tr":
         own.rows.append([])
     elif tag in ("td", "th") and own.rows:
-        lines, spans = Lines(), (span_of(given.get(name)) for name in ("colspan", "rowspan"))
-        own.rows[-1].append(Cell(lines, tag == "th" or outer.is_head, *spans))
+        lines, columns, height = Lines(), given.get("colspan"), given.get("rowspan")
+        is_heading = tag == "th" or outer.is_head
+        own.rows[-1].append(Cell(lines, is_heading, span_of(columns), span_of(height)))
     _break_at(tag, lines)
     if own.is_read:
         _open(node, lines)

@@ -110,6 +110,7 @@ SHOWN = {
         page("<p class=a>Has asthma.", "p.a { display: block } .a { display: none }"),
     ],
     "x": [page("x" + "<a " * 5000)],
+    "a | b\n\nc | d": [page("<table><tr><td>a<td>b</table><table><tr><td>c<td>d</table>")],
     "- y": [page("<ul><li hidden>x<li>y</ul>")],
     "[ ] Gout [x] Asthma": [
         paragraph(box('<default val="0"/>'), run("Gout "), box("<checked/>"), run("Asthma")),
