@@ -26,13 +26,33 @@ _Aside = list[tuple[Mention, NoFact]]
 def merge(linked: Sequence[Linked]) -> tuple[list[Linked], _Aside]:
     """The facts in the note's order, and the mentions that give way to them, with the reason."""
     groups: dict[Hashable, list[Linked]] = defaultdict(list)
-    for each in linked:
+    for each in _with_other_names(linked):
         groups[_identity(each), each.decision.status in _DENIALS].append(each)
     merged = [fact for group in groups.values() for fact in _of_one_thing(group)]
     facts, aside = _against_denials(_fold_vague(merged))
     opposed = _opposed(facts)
     facts = [fact.doubted(Doubt.CONTRADICTED) if fact in opposed else fact for fact in facts]
     return sorted(facts, key=lambda fact: fact.mention.span), aside
+
+
+def _with_other_names(linked: Sequence[Linked]) -> list[Linked]:
+    """In "metformin (Glucophage) 500 mg", the name in brackets is the same drug."""
+    facts: list[Linked] = []
+    for fact in linked:
+        if facts and _is_other_name(facts[-1].mention, fact.mention):
+            first = facts[-1]
+            if not (first.coding and fact.coding) or first.ingredient == fact.ingredient:
+                is_first = first.coding or not fact.coding
+                facts[-1] = _with_mentions(*((first, fact) if is_first else (fact, first)))
+                continue
+        facts.append(fact)
+    return facts
+
+
+def _is_other_name(first: Mention, second: Mention) -> bool:
+    if not (first.kind is second.kind is Kind.DRUG and first.dosage):
+        return False
+    return first.sentence.note[first.name_span[1] : second.name_span[0]] in ("(", " (", " [")
 
 
 def _of_one_thing(group: list[Linked]) -> list[Linked]:
@@ -102,10 +122,13 @@ def _identity(fact: Linked) -> Hashable:
 
 def _details(fact: Linked) -> dict[str, Hashable]:
     mention, dosage = fact.mention, fact.mention.dosage
+    steps = dosage.steps if dosage else ()
     details: dict[str, Hashable] = {
         "values": tuple(amount.value for amount in mention.values),
-        "dose": dosage and dosage.dose and (dosage.dose.value, dosage.dose.ucum),
-        "timing": dosage and dosage.timing,
+        "dose": tuple((step.dose, step.rate) for step in steps if step.dose or step.rate),
+        "timing": tuple(step.timing for step in steps if step.timing),
+        # A dosage that is kept as text may be another than any that was read.
+        "unread": dosage and dosage.unread and dosage.text,
         "when": mention.kind is not Kind.PROBLEM and mention.when and mention.when.date,
         "outcome": mention.outcome and mention.outcome.casefold(),
     }
@@ -161,7 +184,8 @@ def _merged(facts: list[Linked]) -> Linked:
 
     final = max(facts, key=finality)
     lead, *others = sorted(facts, key=weight)
-    lead = replace(lead, other_mentions=tuple(other.mention for other in others))
+    mentions = (each for other in others for each in (other.mention, *other.other_mentions))
+    lead = replace(lead, other_mentions=(*lead.other_mentions, *mentions))
     differing = (each for each in others if each.decision.status != final.decision.status)
     is_settled = all(settles(final, each) for each in differing)
     return lead if is_settled else lead.doubted(Doubt.CONTRADICTED)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from notecoder.common.errors import NotecoderError
 from notecoder.extraction.amount import Amount
-from notecoder.extraction.attributes.dosage import read_dosage
+from notecoder.extraction.attributes.dosages.reading import read_dosage
 from notecoder.extraction.attributes.measurements import BLOOD_PRESSURE, VITAL_SIGN_UNITS
 from notecoder.extraction.attributes.numbers import decimal_of
 from notecoder.extraction.dosage import Dosage
@@ -37,9 +37,9 @@ def with_value(mention: Mention, value: str, catalog: Catalog) -> Mention:
 def _dosage(name: str, value: str) -> Dosage:
     text = value if name.casefold() in value.casefold() else f"{name} {value}"
     start = text.casefold().index(name.casefold())
-    dosage, span = read_dosage(text, (start, start + len(name)), (0, len(text)))
+    dosage, span = read_dosage(text, (start, start + len(name)))
     # Words that are not understood may change the rest, so then only the text is kept.
-    return dosage if dosage and span == (0, len(text)) else Dosage(text)
+    return dosage if dosage and not dosage.unread and span == (0, len(text)) else Dosage(text)
 
 
 def _amounts(found: re.Match[str], name: str, catalog: Catalog) -> tuple[Amount, ...]:

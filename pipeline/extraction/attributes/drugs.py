@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from notecoder.extraction.attributes.dosage import read_dosage
+from notecoder.extraction.attributes.dosages.reading import read_dosage
 from notecoder.extraction.drug_names import SUFFIXES, has_release_form
+from notecoder.extraction.generics import AND
 from notecoder.extraction.mention import Mention
 from notecoder.extraction.reasons import Doubt
 
 
 def with_dosage(mention: Mention, earliest: int = 0) -> Mention:
     """Nothing before the offset `earliest` is taken for its dosage."""
-    sentence, (start, end) = mention.sentence, mention.name_span
-    end += "(" in mention.name and sentence.note[end : end + 1] == ")"
-    bounds = max(earliest, sentence.start), sentence.end
-    dosage, quote = read_dosage(sentence.note, (start, end), bounds)
+    sentence = mention.sentence
+    earliest, is_mixed = max(earliest, sentence.start), AND in mention.readings[-1]
+    dosage, quote = read_dosage(sentence.note, mention.name_span, earliest, is_mixed)
     if dosage and has_release_form(mention.name):
         dosage = replace(dosage, modified_release=True)
     goes_on = sentence.joined(mention.last) and sentence.norm(mention.last) in SUFFIXES

@@ -115,10 +115,11 @@ def _product(mention: Mention, drugs: ValueSet) -> Candidates | None:
         return None
     # A tablet that is vaginal or that melts is another product.
     has_form = without_form(mention.name) != mention.name
-    if dosage.route not in (None, "oral route") or dosage.modified_release or has_form:
+    is_oral = all(step.route in (None, "oral route") for step in dosage.steps)
+    (value, *others), unit = dosage.strength.values, dosage.strength.unit
+    if not is_oral or dosage.modified_release or has_form or others:
         return None
-    value, unit = dosage.strength.value, dosage.strength.ucum
-    value, unit = (value / 1000, "mg") if unit == "ug" else (value, unit)
+    value, unit = (value / 1000, "mg") if unit == "mcg" else (value, unit)
     names = (name, f"{name} {_ONLY_SALT.get(name.lower(), '')}")
     products = tuple(f"{each} {value.normalize():f} {unit} oral {dosage.form}" for each in names)
     found = exactly(products, drugs, DRUG_PRODUCT_TYPES)

@@ -1,0 +1,135 @@
+"""Reads the dosage that stands around a drug's name."""
+
+import re
+from dataclasses import replace
+
+from notecoder.extraction.attributes.dosages.clauses import (
+    DETAILS,
+    FORMS,
+    NUMBERS,
+    Clause,
+    after_name,
+    before_name,
+    route_before,
+)
+from notecoder.extraction.attributes.dosages.doses import doses_of
+from notecoder.extraction.attributes.dosages.phrases import Phrase, phrases_of
+from notecoder.extraction.attributes.dosages.steps import steps_of, without_old_dose
+from notecoder.extraction.attributes.dosages.tokens import Token, tokens_of
+from notecoder.extraction.attributes.dosages.values import UnreadError
+from notecoder.extraction.dosage import Dosage, Step
+from notecoder.extraction.drug_names import drug_readings
+
+#: A dosage that runs on for more characters than this after the name is kept as text.
+LONGEST = 600
+_MOST_BEFORE = 100
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+_OTHER_NAME = re.compile(r" ?[(\[][^\W\d][\w /&+'®-]{1,40}[)\]]")
+_PRODUCT = re.compile(r" ?\(([^\W\d][\w /-]{1,40}?)(?= \d)")
+_QUOTED = DETAILS | FORMS | NUMBERS | {"instruction", "diluent", "QUALIFIER", "DIVIDED", "TOTAL"}
+_Span = tuple[int, int]
+
+
+def read_dosage(
+    note: str, name: _Span, earliest: int = 0, is_combination: bool = False
+) -> tuple[Dosage | None, _Span]:
+    """The dosage around the name, from `earliest` on, and the span of both together."""
+    start, end = name[0], _after_other_name(note, *name)
+    before = list(phrases_of(tokens_of(note, _word_start(note, start), start)))
+    lead = [each for each in before if each.start >= earliest]
+    blank = _BLANK_LINE.search(note, end, end + LONGEST)
+    limit = blank.start() if blank else min(len(note), end + LONGEST)
+    clause = after_name(list(phrases_of(tokens_of(note, end, limit))), note)
+    own = [*(before_name(lead) or route_before(before)), Phrase("name", (Token("name", start, end, ""),)), *clause.phrases]
+    own = _without_prose(own, clause)
+    said = [each for at, each in enumerate(own) if _is_quoted(own, at)]
+    if not any(each.kind in DETAILS | {"N", "time"} or each.token("FORM") for each in said):
+        said = [each for each in said if each.kind in FORMS]
+    # "Timolol ophthalmic" has its route in its name.
+    named = [p for p in phrases_of(tokens_of(note, *name)) if p.kind in FORMS | {"ROUTE"}]
+    if not (said or clause.contrary or any(each.kind == "ROUTE" for each in named)):
+        return None, name
+    if said:
+        start, end = min(start, said[0].start), max(end, said[-1].end)
+        end = _closed(note, start, end)
+    is_cut = limit == name[1] + LONGEST and bool(own[-1].end > limit - 30)
+    is_changed = any(each.kind == "CHANGE" for each in lead[-4:])
+    try:
+        if clause.contrary or is_cut:
+            raise UnreadError
+        phrases = without_old_dose([p for p in own if p.start < end] + named, is_changed)
+        dosage = _dosage(phrases, clause, note, is_combination)
+    except UnreadError:
+        routes = {each.first.meaning for each in own if each.kind == "ROUTE"}
+        is_one = len(routes) == 1 and not clause.contrary and not is_cut
+        dosage = Dosage("", (Step(route=routes.pop()),) if is_one else (), unread=True)
+    last = max(each.end for each in (*own, *clause.contrary, *clause.further))
+    text = note[start : _sentence_end(note, last, limit) if dosage.unread else end]
+    is_modified = any(t.kind == "RELEASE" for t in tokens_of(note, start, end)) or any(
+        each.kind == "release" for each in own
+    )
+    return replace(dosage, text=" ".join(text.split()), modified_release=is_modified), (start, end)
+
+
+def _dosage(phrases: list[Phrase], clause: Clause, note: str, is_combination: bool) -> Dosage:
+    doses = doses_of(phrases, is_combination)
+    steps, is_doubtful = steps_of(phrases, doses, note)
+    taken = {measure for measure in doses.at.values() if measure}
+    held = doses.strength
+    if not held and len(taken) == 1 and doses.form in ("tablet", "capsule"):
+        only = taken.pop()
+        # In "10 mg tablet", and not in "2 tablets (10 mg)", the dose is what a tablet holds.
+        counts = [each.first.numbers for each in phrases if each.kind == "count"]
+        is_plain = only.unit[:1] not in "{" and not only.per and not only.numbers[1:]
+        held = only if is_plain and set(counts) <= {(1,)} else None
+    if clause.further and any(step.dose for step in steps):
+        is_doubtful = True
+        steps = [replace(step, timing=None, duration=None) for step in steps]
+    is_unread = is_doubtful or doses.is_doubtful
+    return Dosage("", tuple(steps), held and held.strength, doses.form, unread=is_unread)
+
+
+def _without_prose(own: list[Phrase], clause: Clause) -> list[Phrase]:
+    """Numbers in the words after a name with no dose, as in "aspirin in 2019", are not its own."""
+    if any(each.kind in DETAILS - {"ROUTE"} for each in own):
+        return own
+    at = next(at for at, each in enumerate(own) if each.kind == "name")
+    prose = (n for n in range(at + 1, len(own)) if own[n].kind in ("WORD", "IN", "reason", "AROUND"))
+    cut = next(prose, len(own))
+    clause.contrary[:] = [each for each in clause.contrary if each.kind != "QUALIFIER"]
+    return own[:cut] + [each for each in own[cut : cut + 3] if each.kind == "ROUTE"]
+
+
+def _is_quoted(own: list[Phrase], at: int) -> bool:
+    if own[at].kind == "reason":
+        return any(each.kind == "NEEDED" for each in own[max(0, at - 4) : at])
+    if own[at].kind == "N" and at and own[at - 1].kind == "IN":
+        return not 1900 < own[at].first.numbers[0] < 2100
+    return own[at].kind in _QUOTED or (own[at].kind == "CHANGE" and own[at - 1].kind == "THEN")
+
+
+def _after_other_name(note: str, start: int, end: int) -> int:
+    """Past a brand in brackets, or past the bracket that the name itself stands in."""
+    if note[end : end + 1] in (")", "]"):
+        return end + 1
+    if product := _PRODUCT.match(note, end):
+        generics = {drug_readings(each, None)[-1].lower() for each in (note[start:end], product[1])}
+        if len(generics) == 1:
+            return product.end()
+    other = _OTHER_NAME.match(note, end)
+    kinds = {each.kind for each in phrases_of(tokens_of(note, *other.span()))} if other else set()
+    return other.end() if other and "WORD" in kinds and not kinds & DETAILS - {"ROUTE"} else end
+
+
+def _word_start(note: str, name: int) -> int:
+    if name <= _MOST_BEFORE:
+        return 0
+    return note.find(" ", name - _MOST_BEFORE, name) + 1 or name
+
+
+def _closed(note: str, start: int, end: int) -> int:
+    return end + (note[end : end + 1] == ")" and note.count("(", start, end) > note.count(")", start, end))
+
+
+def _sentence_end(note: str, start: int, limit: int) -> int:
+    return start + len(re.split(r"[;\n]|\.(?!\d)", note[start : min(limit, start + 80)])[0])

@@ -1,0 +1,286 @@
+"""Fills one step from its phrases. A phrase that has no place in it is never passed over."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from notecoder.extraction.attributes.dosages import values
+from notecoder.extraction.attributes.dosages.clauses import SEPARATORS, TIMINGS
+from notecoder.extraction.attributes.dosages.doses import is_rate
+from notecoder.extraction.attributes.dosages.phrases import Phrase
+from notecoder.extraction.attributes.dosages.values import ONE, Measure, UnreadError
+from notecoder.extraction.dosage import Step, Timing
+
+WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_DAILY = Timing(1, ONE, "d")
+_ANY_MEAL = {"AC", "PC", "C"}
+#: "Every morning before breakfast" is one time of the day.
+_SAME_TIME = {"MORN": "M", "WAKE": "M", "NOON": "D", "EVE": "V", "HS": "NIGHT"}
+_LEFT_OVER = {"QUALIFIER", "compared", "COMPARED", "UP_TO", "MOST", "OTHER", "TIMES", "UNIT"}
+_ONE_MEAL = re.compile("food|eating|a meal")
+_MINUTES = {"min": 1, "h": 60}
+
+
+def band_of(phrases: Sequence[Phrase], at: int) -> str | None:
+    phrase = phrases[at]
+    number, sign = phrase.token("N"), phrase.token("COMPARED", "AND_BEYOND")
+    if phrase.kind not in ("N", "compared") or not number or number.meaning == "/":
+        return None
+    if sign and not number.numbers[1:]:
+        return f"{sign.meaning}{number.numbers[0]}"
+    if len(number.numbers) == 2 and not sign:
+        return "-".join(map(str, number.numbers))
+    mark = phrases[at - 1].first.text if at else ""
+    return f">{number.numbers[0]}" if mark == "over" and not sign else None
+
+
+def _is_site(before: Sequence[Phrase]) -> bool:
+    """As in "to the left knee"."""
+    known = [each for each in before[-4:] if each.kind not in ("WORD", "FILLER", "EVERY")]
+    return bool(known) and known[-1].kind == "TO"
+
+
+@dataclass
+class Schedule:
+    note: str
+    form: str | None
+    step: Step = field(default_factory=Step)
+    dose: Measure | None = None
+    frequencies: list[Timing] = field(default_factory=list)
+    #: "Up to 3 times a day" is a frequency, or a limit where another is given.
+    ceiling: Phrase | None = None
+    #: The relation to the last meal, which "before breakfast and dinner" has for both.
+    around: str = "C"
+    is_each_meal: bool = False
+    is_every_day: bool = False
+    is_divided: bool = False
+    is_per_day_in_words: bool = False
+    follows: bool = False
+    is_doubtful: bool = False
+
+    def set(self, **said: Any) -> None:
+        if any(getattr(self.step, name) not in (None, value) for name, value in said.items()):
+            raise UnreadError
+        self.step = replace(self.step, **said)
+
+    def add(self, name: str, *items: Any) -> None:
+        joined: Any = tuple(dict.fromkeys((*getattr(self.step, name), *items)))
+        self.step = replace(self.step, **{name: joined})
+
+    def add_dose(self, measure: Measure, phrase: Phrase) -> None:
+        if is_rate(measure) and (measure.per[-1][0] == 1 or self.form == "patch"):
+            self.set(rate=measure.range)
+            return
+        size, unit = measure.per[-1] if measure.per else (ONE, "")
+        if unit == "h" and size != 24:
+            self.frequencies.append(Timing(1, size, unit))  # 500 mg/8 h
+            measure = replace(measure, per=measure.per[:-1])
+        self.dose = measure
+        self.is_per_day_in_words = [each.meaning for each in phrase.tokens[-2:-1]] == ["per"]
+
+    def read(self, phrases: Sequence[Phrase], at: int) -> None:
+        phrase, first = phrases[at], phrases[at].first
+        before = phrases[at - 1].kind if at else ""
+        after = phrases[at + 1].kind if phrases[at + 1 :] else "STOP"
+        match phrase.kind:
+            case "ROUTE":
+                self._route(first.meaning)
+            case "frequency":
+                self.is_divided |= bool(phrase.token("DIVIDED"))
+                self.frequencies.append(values.timing_of(phrase.tokens))
+            case "doses":
+                self.is_divided |= before == "IN"
+                # "50 mg x 2" may be one dose of 100 mg, and "once at night" may be each night.
+                is_bare = phrase.tokens[-1].kind == "N" and phrase.tokens[-1].numbers != (1,)
+                self.is_doubtful |= is_bare and not self.frequencies
+                self._doses(phrase)
+            case "lasting" if phrase.token("COMPARED"):
+                self.is_doubtful = True
+            case "lasting":
+                self.set(duration=values.time_of(phrase))
+            case "time" if after in SEPARATORS | {"OF", "FILLER", "TOTAL", "name"} and before not in ("IN", "TO", "OR"):
+                self.set(duration=values.time_of(phrase))
+            case "N" if british := values.british_time(first):
+                self.set(duration=british)
+            case "over" if phrase.tokens[-1].meaning in _MINUTES:
+                self.set(over=values.time_of(phrase))
+            case "WHEN":
+                self.add("when", *first.meaning.split())
+                self.is_every_day |= before == "EVERY" or first.text.startswith(("q", "nightly"))
+                self.is_each_meal |= first.meaning.split()[0] in _ANY_MEAL and not _ONE_MEAL.search(first.text)
+                if first.text[:3] in ("bid", "tid"):
+                    self.frequencies.append(Timing(2 + (first.text[0] == "t"), ONE, "d"))
+            case "meal" | "offset":
+                self._meal(phrase)
+            case "CLOCK":
+                self.add("clock", values.clock_of(first))
+            case "DAY":
+                self._days(phrases, at)
+            case "NEEDED":
+                reasons = [each for each in phrases[max(0, at - 1) : at + 2] if each.kind == "reason"]
+                self.step = replace(self.step, as_needed=True)
+                self.set(**({"reason": self._text(reasons[-1])} if reasons else {}))
+            case "reason" if self.step.as_needed and not self.step.reason:
+                self.set(reason=self._text(phrase))
+            case "most":
+                self._most(phrase)
+            case "instruction":
+                self._instruction(phrase)
+            case "DIVIDED":
+                self.is_divided = True
+            case "TOTAL" if first.meaning:
+                self.is_divided = True
+                self.frequencies.append(_DAILY)
+            case "THEN":
+                self.follows = True
+            case "day_numbers":
+                self._day_numbers(phrase)
+            case "OR" if before in ("WHEN", "meal", "DAY", "CLOCK", "frequency", "amount"):
+                raise UnreadError
+            case "AND_BEYOND" | "N" | "time" | "over":
+                raise UnreadError
+            case "CYCLE" | "cycles" | "progress":
+                self.add("instructions", self._text(phrase))
+                self.is_doubtful = True
+            case "QUALIFIER" if first.text.endswith("days") and any(p.kind == "DAY" for p in phrases[at:][:3]):
+                pass  # "Dialysis days (Tue, Thu, Sat)" names them.
+            case "WORD" if (self.dose or self.frequencies) and not _is_site(phrases[:at]):
+                # An unknown word may change what follows it, as in "first Monday".
+                ahead = [each.kind for each in phrases[at + 1 : at + 3] if each.kind != "FILLER"]
+                if ahead[:1] in (["DAY"], ["WHEN"]):
+                    raise UnreadError
+                self.is_doubtful |= any(each.kind in TIMINGS for each in phrases[at:][:6])
+            case "compared" if phrase.token("LEVEL"):
+                self.is_doubtful = True
+            case kind if kind in _LEFT_OVER:
+                raise UnreadError
+
+    def _text(self, phrase: Phrase) -> str:
+        return " ".join(self.note[phrase.start : phrase.end].split())
+
+    def _route(self, route: str) -> None:
+        pair = {route, self.step.route}
+        if pair in ({"topical route", "transdermal route"}, {"oral route", "sublingual route"}):
+            self.step = replace(self.step, route=max(pair - {"topical route"}, key=str))
+        elif pair == {"oral route", "respiratory tract route"}:
+            self.step = replace(self.step, route="respiratory tract route")
+        elif self.step.route not in (None, route):
+            # Of "PO or IV", neither is written.
+            self.step, self.is_doubtful = replace(self.step, route=""), True
+        else:
+            self.set(route=route)
+
+    def _doses(self, phrase: Phrase) -> None:
+        number = phrase.token("N", "REPEATS")
+        assert number
+        if british := values.british_time(number):
+            self.set(duration=british)
+        elif self.is_divided and phrase.first.kind == "N":
+            self.frequencies.append(values.timing_of(phrase.tokens))
+        else:
+            self.set(count=values.times_of(number))
+
+    def _meal(self, phrase: Phrase) -> None:
+        around, event = phrase.token("AROUND"), phrase.tokens[-1]
+        self.around = around.meaning if around else self.around
+        codes = [self.around + event.meaning.strip("-")]
+        self.add("when", *(codes if event.kind == "MEAL" else event.meaning.split()))
+        if phrase.kind == "offset":
+            time = values.time_of(phrase)
+            minutes = time.low.value * _MINUTES.get(time.low.ucum or "", 0)
+            # FHIR counts an offset away from a meal, and has none for a range.
+            if minutes and not time.high and self.step.when[-1][:2] in ("AC", "PC"):
+                self.set(offset=int(minutes))
+            else:
+                self.add("instructions", self._text(phrase))
+
+    def _days(self, phrases: Sequence[Phrase], at: int) -> None:
+        days = phrases[at].first.meaning.split()
+        kinds = [each.kind for each in phrases[max(0, at - 2) : at + 2]]
+        is_listed = kinds[3:] == ["DASH"] or (at > 2 and phrases[at - 3].kind == "DASH")
+        if kinds[:2] == ["DAY", "TO"] or (kinds[:2] == ["DAY", "DASH"] and not is_listed):
+            ends = (phrases[at - 2].first.meaning, phrases[at].first.meaning)
+            if not set(ends) <= set(WEEK):
+                raise UnreadError
+            start, end = map(WEEK.index, ends)
+            days = [WEEK[(start + day) % 7] for day in range((end - start) % 7 + 1)]
+        self.add("days", *days)
+
+    def _day_numbers(self, phrase: Phrase) -> None:
+        """FHIR has no place for the days of a cycle."""
+        self.add("instructions", self._text(phrase))
+        self.follows = self.is_doubtful = True
+
+    def _most(self, phrase: Phrase) -> None:
+        if phrase.first.kind == "UP_TO" and phrase.token("TIMES", "X", "REPEATS"):
+            self.ceiling = phrase
+        elif limit := values.limit_of(phrase):
+            self.add("limits", limit)
+        else:
+            self.add("instructions", self._text(phrase))
+            self.is_doubtful = True
+
+    def _instruction(self, phrase: Phrase) -> None:
+        first, text = phrase.first, self._text(phrase)
+        alters = first.meaning == "alters" or first.kind == "CHANGE"
+        units = {each.meaning for each in phrase.tokens if each.kind in ("UNIT", "FORM")}
+        has_dose = bool(phrase.token("N")) and bool(units - {"%", "mL"})
+        if has_dose and not alters:
+            raise UnreadError
+        has_time = phrase.token("DAY", "QUALIFIER", "FREQUENCY", "ADVERB", "EVERY")
+        is_repeat = "repeat" in first.text or first.text.startswith(("may", "can"))
+        self.is_doubtful |= bool(has_dose or has_time or is_repeat or first.kind == "IF")
+        self.add("instructions", text)
+
+    def finished(self) -> Step:
+        if self.ceiling:
+            limit = values.limit_of(self.ceiling)
+            if limit and limit.period and not self.frequencies and self.step.as_needed:
+                self.frequencies.append(values.timing_of(self.ceiling.tokens[1:]))
+            elif limit:
+                self.add("limits", limit)
+            else:
+                self.add("instructions", self._text(self.ceiling))
+                self.is_doubtful = True
+        timing, dose = self._timing(), self.dose
+        if dose and self.is_divided and not dose.is_per("d", "wk", "h"):
+            if _DAILY not in self.frequencies and not (timing and timing.period_unit == "d"):
+                raise UnreadError
+            dose = replace(dose, per=(*dose.per, (ONE, "d")))
+        elif dose and self.is_per_day_in_words and dose.is_per("d", "wk") and not timing:
+            timing, dose = Timing(1, *dose.per[-1]), replace(dose, per=dose.per[:-1])
+        step = replace(self.step, dose=dose and dose.range, route=self.step.route or None)
+        return replace(step, timing=timing)
+
+    def _timing(self) -> Timing | None:
+        said = list(dict.fromkeys(self.frequencies))
+        if said[1:] and _DAILY in said:
+            said.remove(_DAILY)
+            if said[0].period_unit != "h" and (said[0].period, said[0].period_unit) != (1, "d"):
+                raise UnreadError
+            if not self.is_divided and self.dose and not self.dose.is_per("d"):
+                raise UnreadError
+        if len(said) == 2 and said[1] == Timing(1, 24 * ONE / said[0].times, "h"):
+            said.pop()  # BID (every 12 hours)
+        if said[1:]:
+            raise UnreadError
+        step, timing = self.step, said[0] if said else None
+        events = {_SAME_TIME.get(each, each) for each in step.when if each not in _ANY_MEAL}
+        events = {each[-1] if each[:-1] in _ANY_MEAL else each for each in events}
+        times = len(step.clock) or len(events)
+        if not times:
+            return timing
+        if self.is_each_meal and not step.clock and events == {"NIGHT"}:
+            # "TID with meals and at bedtime" is four times.
+            self.is_doubtful |= bool(timing and timing.times != 4)
+            return None if timing and timing.times != 4 else timing
+        if timing is None:
+            is_once = step.count and step.count.low.value == 1
+            self.is_doubtful |= bool(is_once)
+            return None if (step.days and not self.is_every_day) or is_once else Timing(times, ONE, "d")
+        if (timing.period, timing.period_unit) == (1, "d") and times != timing.times:
+            if timing != _DAILY:
+                raise UnreadError
+            return Timing(times, ONE, "d")
+        return timing

@@ -1,0 +1,210 @@
+"""Cuts a clause into the steps of its schedule, and accounts for each phrase."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from notecoder.extraction.attributes.dosages.clauses import SEPARATORS, TIMINGS
+from notecoder.extraction.attributes.dosages.doses import Doses, is_rate
+from notecoder.extraction.attributes.dosages.phrases import Phrase
+from notecoder.extraction.attributes.dosages.schedule import WEEK, Schedule, band_of
+from notecoder.extraction.attributes.dosages.values import UnreadError
+from notecoder.extraction.dosage import Step
+
+_CONDITIONS = {"WHEN", "DAY", "CLOCK", "meal", "day_numbers"}
+
+
+def without_old_dose(phrases: Sequence[Phrase], is_changed: bool) -> list[Phrase]:
+    """Of "from 10 mg daily to 20 mg" and of "20 mg (was 10 mg)", only the 20 mg holds."""
+    kept: list[Phrase] = []
+    at = 0
+    while at < len(phrases):
+        phrase, rest = phrases[at], phrases[at + 1 :]
+        is_changed = is_changed or phrase.kind == "CHANGE"
+        dosed = [place for place, each in enumerate(kept) if _is_amount(each)]
+        if phrase.kind == "FROM" and rest and _is_amount(rest[0]) and (dosed or not phrase.first.meaning):
+            if new := _new_end(rest[0]):
+                kept.append(new)
+                at += 2
+                continue
+            ends = {"TO"} if not dosed else SEPARATORS - {"OPEN"}
+            size = next((n for n, each in enumerate(rest) if each.kind in ends), len(rest))
+            if not dosed and size == len(rest):
+                raise UnreadError
+            kept += [] if dosed else _lasting_route(rest[:size], rest[size:])
+            at += 1 + size
+            continue
+        if phrase.first.text == "by" and rest and _is_amount(rest[0]):
+            # Of "by 4 units, to 34 units", the first is no dose.
+            if not any(each.kind == "TO" for each in rest[1:3]):
+                raise UnreadError
+            at += 2
+            continue
+        is_arrow = any(each.meaning == "arrow" for each in phrase.tokens)
+        if _is_amount(phrase) and (is_arrow or (is_changed and not dosed)):
+            is_new = bool(kept) and kept[-1].kind == "TO"
+            phrase = phrase if is_new else _new_end(phrase) or phrase
+        elif phrase.kind == "TO" and dosed and rest and _is_amount(rest[0]):
+            is_done = kept[-1].kind == "CHANGE" and kept[-1].first.meaning
+            is_direct = is_changed and kept[-1].kind not in SEPARATORS | {"CHANGE"}
+            is_a_step = any(each.kind in ("lasting", "THEN") for each in kept)
+            if (is_arrow or is_done or is_direct) and not is_a_step:
+                kept[dosed[0] :] = _lasting_route(kept[dosed[0] :], rest)
+        kept.append(phrase)
+        at += 1
+    return kept
+
+
+def _lasting_route(old: Sequence[Phrase], new: Sequence[Phrase]) -> list[Phrase]:
+    is_said_anew = any(each.kind == "ROUTE" for each in new)
+    return [each for each in old if each.kind == "ROUTE" and not is_said_anew]
+
+
+def _is_amount(phrase: Phrase) -> bool:
+    return phrase.kind in ("amount", "count", "N")
+
+
+def _new_end(phrase: Phrase) -> Phrase | None:
+    """The second half of "10 to 20 mg" or of "10 mg to 20 mg"."""
+    first = phrase.first
+    if to := phrase.token("TO"):
+        return replace(phrase, tokens=phrase.tokens[phrase.tokens.index(to) + 1 :])
+    if first.meaning != "to":
+        return None
+    new = replace(first, numbers=first.numbers[-1:], meaning="")
+    return replace(phrase, tokens=(new, *phrase.tokens[1:]))
+
+
+def steps_of(phrases: Sequence[Phrase], doses: Doses, note: str) -> tuple[list[Step], bool]:
+    """The steps, and whether the clause says more than they do."""
+    given = [each for each in doses.at.values() if each]
+    is_scale = len(given) > 1 or any(each.unit in ("U", "[IU]") for each in given)
+    bands = {
+        at: band
+        for at in range(len(phrases) if is_scale else 0)
+        if at not in doses.at and (band := band_of(phrases, at))
+    }
+    is_patch = any(each.first.meaning == "transdermal route" for each in phrases)
+    parts = []
+    for places in _parts(phrases, doses, bands):
+        part = Schedule(note, "patch" if is_patch else doses.form)
+        for at in places:
+            if at in bands:
+                part.set(band=bands[at])
+            elif at not in doses.at:
+                part.read(phrases, at)
+            elif measure := doses.at[at]:
+                part.add_dose(measure, phrases[at])
+        parts.append(part)
+    steps = _in_sequence(parts)
+    is_doubtful = any(part.is_doubtful for part in parts)
+    return [step for step in _shared(steps) if step != Step()], is_doubtful
+
+
+def _parts(phrases: Sequence[Phrase], doses: Doses, bands: dict[int, str]) -> Iterator[range]:
+    """A step ends at "then", or before the next dose and what leads up to it."""
+    start = 0
+    seen: dict[str, int] = {}
+    for at, phrase in enumerate(phrases):
+        measure = doses.at.get(at)
+        slot = "band" if at in bands else "dose" if measure else None
+        if phrase.kind == "THEN" and seen:
+            yield range(start, at)
+            start, seen = at, {}
+        elif slot in seen:
+            earlier = doses.at.get(seen[slot])
+            if measure and earlier and is_rate(measure) != is_rate(earlier):
+                if earlier.unit.startswith("{") or measure.unit.startswith("{"):
+                    continue  # One patch, at its rate.
+            gap = range(max(seen.values()) + 1, at)
+            cuts = [place for place in gap if phrases[place].kind in SEPARATORS - {"CLOSE", "DASH"}]
+            leads = any(each.kind in _CONDITIONS for each in phrases[start : min(seen.values())])
+            if leads and not cuts:
+                cuts = [place for place in gap if phrases[place].kind in _CONDITIONS]
+            if leads and len(cuts) > 1:
+                stops = [place for place in cuts if phrases[place].kind in ("LINE", "STOP")]
+                cuts = stops or cuts[:1]
+            cut = cuts[-1] if cuts else at
+            yield range(start, cut)
+            start, seen = cut, {}
+        if slot:
+            seen[slot] = at
+    if not {each.kind for each in phrases[start:]} & TIMINGS and start and not seen:
+        _refuse_open_end(phrases[start:])
+    yield range(start, len(phrases))
+
+
+def _refuse_open_end(rest: Sequence[Phrase]) -> None:
+    """A schedule that goes on with "then taper" is not all here."""
+    if any(each.kind == "CHANGE" for each in rest):
+        raise UnreadError
+
+
+def _in_sequence(parts: Sequence[Schedule]) -> list[Step]:
+    steps: list[Step] = []
+    for part in parts:
+        step = part.finished()
+        if not steps:
+            steps.append(step)
+            continue
+        last = steps[-1]
+        if step == Step():
+            continue
+        if not (step.dose or step.rate):
+            step = replace(step, dose=last.dose, rate=last.rate)
+        ended = last.duration or last.count or (step.rate and not last.rate and not last.timing)
+        follows = part.follows or bool(ended and not (step.band or step.as_needed))
+        if not follows and not _are_apart(last, step):
+            raise UnreadError
+        step = replace(step, sequence=last.sequence + follows)
+        if both := _as_one(last, step):
+            steps[-1] = both
+        else:
+            steps.append(step)
+    return steps
+
+
+def _as_one(first: Step, second: Step) -> Step | None:
+    """The same dose at two times of the day."""
+    if not (first.timing and second.timing) or bool(first.clock) != bool(second.clock):
+        return None
+    times = replace(second, when=first.when, clock=first.clock, timing=first.timing)
+    if replace(times, route=times.route or first.route) != first or not (first.when or first.clock):
+        return None
+    timing = replace(first.timing, times=first.timing.times + second.timing.times)
+    if (timing.period, timing.period_unit) != (1, "d") or second.timing.period_unit != "d":
+        return None
+    when, clock = first.when + second.when, first.clock + second.clock
+    return replace(first, when=when, clock=clock, timing=timing)
+
+
+def _are_apart(first: Step, second: Step) -> bool:
+    """Whether two doses that run side by side each have their own occasions."""
+    if second.band and first.band != second.band:
+        return True
+    if second.as_needed and second.reason != first.reason or (second.as_needed and not first.as_needed and first.timing):
+        return bool(first.timing or first.reason)
+    if first.days and second.days and not set(first.days) & set(second.days):
+        return True
+    times = [{*step.when, *step.clock} for step in (first, second)]
+    return all(times) and times[0] != times[1]
+
+
+def _shared(steps: list[Step]) -> Iterator[Step]:
+    """What is said once for the whole schedule holds for each step."""
+    routes = {step.route for step in steps if step.route}
+    named = {day for step in steps for day in step.days}
+    scale = [step for step in steps if step.band]
+    for step in steps:
+        beside = [each for each in steps if each.sequence == step.sequence]
+        if len(routes) == 1:
+            step = replace(step, route=min(routes))
+        if "rest" in step.days:
+            if not named & set(WEEK):
+                raise UnreadError
+            step = replace(step, days=tuple(day for day in WEEK if day not in named))
+        if not step.duration:
+            step = replace(step, duration=beside[-1].duration)
+        if step.band and not (step.timing or step.when):
+            timed = next((each for each in (scale[0], scale[-1]) if each.timing or each.when), step)
+            step = replace(step, timing=timed.timing, when=timed.when)
+        yield step
