@@ -47,6 +47,8 @@ STEPS = {
     "values": results.run_values,
     "dosages": dosages.run_dosages,
     "vendors": vendors.run,
+    "phee": dosages.run_phee,
+    "dosage-time": dosages.run_time,
     "codiesp": codiesp.run,
     "visits": visits.run,
     "peers": visits.run_peers,

@@ -8,11 +8,11 @@ from decimal import Decimal
 from pathlib import Path
 
 from corpora import records, row, share
-from support.dosages import labelled_steps, steps_in, strength_of
 
 from notecoder.extraction.attributes.dosages.reading import read_dosage
 from notecoder.extraction.mention import Kind
 from notecoder.extraction.reasons import Doubt
+from support.dosages import labelled_steps, steps_in, strength_of
 
 _CASES = Path(__file__).parents[2] / "data/numbers"
 _PHEE = {"Dosage": "dose", "Route": "route", "Freq": "frequency", "Duration": "duration"}
@@ -20,10 +20,18 @@ _PHEE = {"Dosage": "dose", "Route": "route", "Freq": "frequency", "Duration": "d
 
 def run_dosages(setting):
     counts = []
-    for path in sorted((_CASES / ("development" if setting.tuning else "test")).glob("dosages*.jsonl")):
+    for path in sorted(
+        (_CASES / ("development" if setting.tuning else "test")).glob("dosages*.jsonl")
+    ):
         lines = path.read_text(encoding="utf-8").splitlines()
         counts += [_scored(json.loads(line), setting) for line in lines if line.strip()]
-    for name in ("exactly right", "marked for its dosage", "marked", "wrong and unmarked", "no fact"):
+    for name in (
+        "exactly right",
+        "marked for its dosage",
+        "marked",
+        "wrong and unmarked",
+        "no fact",
+    ):
         row(name, share(counts, name, "cases"), sum(each[name] for each in counts), len(counts))
 
 
@@ -74,14 +82,16 @@ def run_phee(setting):
 
 
 def phee_counts(record, drugs, error):
-    """`drugs` holds each quote's span and steps. A quote must touch the words that it agrees with."""
+    """`drugs` holds each quote's span and steps. A quote must touch the labelled words."""
     counts = Counter()
     for labelled in record["mentions"]:
         (start, end), kind, words = labelled["spans"][0], labelled["type"], labelled["text"].lower()
         if kind in ("Dosage", "Duration") and not any(map(str.isdigit, words)):
             continue
         holders = [steps for span, steps in drugs if span[0] < end and start < span[1]]
-        agrees = any(_AGREES[kind](step, words) for steps in holders for step in steps if kind != "Drug")
+        agrees = any(
+            _AGREES[kind](step, words) for steps in holders for step in steps if kind != "Drug"
+        )
         found = bool(holders) if kind == "Drug" else agrees
         counts.update({kind: 1, f"{kind} found": found})
         if not found:
@@ -90,7 +100,21 @@ def phee_counts(record, drugs, error):
 
 
 def _numbers(words):
-    spelled = "zero one two three four five six seven eight nine ten eleven twelve".split()
+    spelled = [
+        "zero",
+        "one",
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+        "seven",
+        "eight",
+        "nine",
+        "ten",
+        "eleven",
+        "twelve",
+    ]
     digits = re.findall(r"\d*\.?\d+", re.sub(r",(?=\d{3})", "", words))
     return {*map(Decimal, digits), *(at for at, n in enumerate(spelled) if n in words.split())}
 

@@ -3,6 +3,10 @@
 import re
 from decimal import Decimal
 
+from notecoder.extraction.attributes.dosages.reading import read_dosage
+from notecoder.extraction.drug_names import drug_readings
+from notecoder.fhir.dosages import dosages_of
+
 _ROUTES = {"respiratory": "inhaled"}
 _UNITS = {"ug": "mcg", "µg": "mcg", "u": "unit", "hr": "h", "day": "d", "patche": "patch"}
 _UNITS |= {"suppositorie": "suppository", "teaspoon": "tsp", "tablespoon": "tbsp", "m²": "m2"}
@@ -67,6 +71,7 @@ def _step(dosage):
     repeat, [amounts] = dosage.get("timing", {}).get("repeat", {}), dosage.get("doseAndRate", [{}])
     route = dosage.get("route", {})
     route = (route.get("text") or route.get("coding", [{}])[0].get("display", "")).lower()
+    times, period = _between(repeat, "frequency"), _between(repeat, "period")
     most = dosage.get("maxDosePerPeriod")
     notes = (each["text"] for each in dosage.get("additionalInstruction", []))
     return _normal(
@@ -74,8 +79,7 @@ def _step(dosage):
             "dose": _amount(amounts, "dose"),
             "rate": _amount(amounts, "rate"),
             "route": route and _ROUTES.get(route.split()[0], route.split()[0]),
-            "frequency": "period" in repeat
-            and f"{_between(repeat, 'frequency')}/{_between(repeat, 'period')} {repeat['periodUnit']}",
+            "frequency": "period" in repeat and f"{times}/{period} {repeat['periodUnit']}",
             "when": repeat.get("when"),
             "times": [each[:5] for each in repeat.get("timeOfDay", [])],
             "days": repeat.get("dayOfWeek"),
@@ -99,10 +103,6 @@ class _Names:
 
 def read(text, drug):
     """The parser's own steps and strength for a drug in a text, and its dosage."""
-    from notecoder.extraction.attributes.dosages.reading import read_dosage
-    from notecoder.extraction.drug_names import drug_readings
-    from notecoder.fhir.dosages import dosages_of
-
     start = text.index(drug)
     is_combination = " / " in drug_readings(drug, None)[-1]
     earliest = text.rfind("\n", 0, start) + 1

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 from notecoder.extraction.amount import Amount
 from notecoder.extraction.context import Action, Certainty, Time
-from notecoder.extraction.dosage import Dosage
+from notecoder.extraction.dosage import Dosage, Range, Step
 from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.mention import Kind
 from notecoder.extraction.merging import merge
@@ -82,7 +82,7 @@ def test_no_dose_of_a_stopped_drug_stays_active_without_a_mark():
         linked(
             mention_in(note, name, Kind.DRUG, action=Action.CONTINUE),
             "1",
-            dosage=Dosage("", Amount(Decimal(dose))),
+            dosage=Dosage("", (Step(Range(Amount(Decimal(dose)))),)),
         )
         for name, dose in (("Metformin", 500), ("metformin", 1000))
     ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from notecoder.extraction.attributes.dosages.clauses import FORMS, SEPARATORS, TIMINGS
+from notecoder.extraction.attributes.dosages.kinds import FORMS, SEPARATORS, TIMINGS
 from notecoder.extraction.attributes.dosages.phrases import Phrase
 from notecoder.extraction.attributes.dosages.values import (
     Measure,
@@ -84,7 +84,9 @@ def _measure(phrases: Sequence[Phrase], at: int, doses: Doses) -> Measure | None
     if phrase.kind == "count":
         return count_of(phrase)
     if phrase.kind == "pieces":
-        first, *inner = [t for t in phrase.tokens if t.kind not in ("OPEN", "CLOSE", "RELEASE", "OF", "A")]
+        first, *inner = [
+            t for t in phrase.tokens if t.kind not in ("OPEN", "CLOSE", "RELEASE", "OF", "A")
+        ]
         # "1 500 mg tablet" may be one tablet, or 1500 mg.
         if first.text.isdigit() and inner[0].kind == "N" and inner[0].start == first.end + 1:
             raise UnreadError
@@ -181,40 +183,42 @@ def _reconciled(
 ) -> Measure:
     """One dose that is said in two ways, or a strength and then its dose."""
     is_aside = around[0].kind == "OPEN"
-    is_each = any(each.first.text in ("each", "ea") for each in around[2:3])
-    is_total = any(each.kind == "TOTAL" for each in around)
-    counted = [_is_count(each) or each.unit in _VOLUMES for each in (first, second)]
-    if counted[0] != counted[1]:
-        pieces, amount = (first, second) if counted[0] else (second, first)
-        if doses.strength:
-            _check_total(pieces, amount, doses)
-            return amount
-        if pieces.unit in _VOLUMES or amount.per:
-            return amount
-        if is_total:
-            return amount
-        is_equal = around[0].first.text == "="
-        if is_equal or (pieces.numbers == (1,) and not doses.strength and counted[0]):
-            return amount
-        if is_aside and not is_each and pieces.numbers != (1,):
-            raise UnreadError  # "500 mg (2 tablets)" may be 500 mg in each, or in both.
-        doses.set_strength(amount)
-        return pieces
-    if first == second:
+    is_counted, is_second_counted = (_is_count(m) or m.unit in _VOLUMES for m in (first, second))
+    if is_counted != is_second_counted:
+        pieces, amount = (first, second) if is_counted else (second, first)
+        return _pieces_or_amount(pieces, amount, around, doses)
+    if first == second or (is_aside and _in_mg(first) and _in_mg(first) == _in_mg(second)):
         return first
-    if first.unit in _IN_MG and second.unit in _IN_MG and not (first.per or second.per):
-        if [n * _IN_MG[first.unit] for n in first.numbers] == [
-            n * _IN_MG[second.unit] for n in second.numbers
-        ] and is_aside:
-            return first
-    if not is_aside and _is_product(between) and not counted[0]:
+    if not is_aside and _is_product(between) and not is_counted:
         doses.set_strength(first)
         return second
     if is_aside and (first.unit, first.per) != (second.unit, second.per):
         # As in "15 mg/kg (300 mg)". The second cannot be checked against the first.
-        doses.is_doubtful = doses.is_doubtful or not counted[0]
-        return second if counted[0] and second.unit in _VOLUMES else first
+        doses.is_doubtful = doses.is_doubtful or not is_counted
+        return second if is_counted and second.unit in _VOLUMES else first
     raise UnreadError
+
+
+def _in_mg(measure: Measure) -> list[Decimal]:
+    is_a_mass = measure.unit in _IN_MG and not measure.per
+    return [number * _IN_MG[measure.unit] for number in measure.numbers if is_a_mass]
+
+
+def _pieces_or_amount(
+    pieces: Measure, amount: Measure, around: Sequence[Phrase], doses: Doses
+) -> Measure:
+    """The amount is the dose where it is the total, and else what one piece holds."""
+    if doses.strength:
+        _check_total(pieces, amount, doses)
+        return amount
+    is_total = any(each.kind == "TOTAL" for each in around) or around[0].first.text == "="
+    if is_total or pieces.unit in _VOLUMES or amount.per:
+        return amount
+    is_each = any(each.first.text in ("each", "ea") for each in around[2:3])
+    if around[0].kind == "OPEN" and not is_each and pieces.numbers != (1,):
+        raise UnreadError  # "500 mg (2 tablets)" may be 500 mg in each, or in both.
+    doses.set_strength(amount)
+    return pieces
 
 
 def _check_total(pieces: Measure, total: Measure, doses: Doses) -> None:
@@ -240,5 +244,3 @@ def _count_one_as_its_amount(doses: Doses) -> None:
     for at, measure in doses.at.items():
         if measure and _is_count(measure) and measure.numbers == (1,):
             doses.at[at] = held
-
-

@@ -3,19 +3,15 @@
 import re
 from dataclasses import replace
 
-from notecoder.extraction.attributes.dosages.clauses import (
-    DETAILS,
-    FORMS,
-    NUMBERS,
-    Clause,
-    after_name,
-    before_name,
-    route_before,
-)
+from notecoder.extraction.attributes.dosages.changes import without_old_dose
+from notecoder.extraction.attributes.dosages.clauses import Clause, after_name
 from notecoder.extraction.attributes.dosages.doses import doses_of
+from notecoder.extraction.attributes.dosages.kinds import DETAILS, FORMS, NUMBERS
+from notecoder.extraction.attributes.dosages.lexer import tokens_of
+from notecoder.extraction.attributes.dosages.neighbours import before_name, route_before
 from notecoder.extraction.attributes.dosages.phrases import Phrase, phrases_of
-from notecoder.extraction.attributes.dosages.steps import steps_of, without_old_dose
-from notecoder.extraction.attributes.dosages.tokens import Token, tokens_of
+from notecoder.extraction.attributes.dosages.steps import steps_of
+from notecoder.extraction.attributes.dosages.tokens import Token
 from notecoder.extraction.attributes.dosages.values import UnreadError
 from notecoder.extraction.dosage import Dosage, Step
 from notecoder.extraction.drug_names import drug_readings
@@ -40,7 +36,11 @@ def read_dosage(
     blank = _BLANK_LINE.search(note, end, end + LONGEST)
     limit = blank.start() if blank else min(len(note), end + LONGEST)
     clause = after_name(list(phrases_of(tokens_of(note, end, limit))), note)
-    own = [*(before_name(lead) or route_before(before)), Phrase("name", (Token("name", start, end, ""),)), *clause.phrases]
+    own = [
+        *(before_name(lead) or route_before(before)),
+        Phrase("name", (Token("name", start, end, ""),)),
+        *clause.phrases,
+    ]
     own = _without_prose(own, clause)
     said = [each for at, each in enumerate(own) if _is_quoted(own, at)]
     if not any(each.kind in DETAILS | {"N", "time"} or each.token("FORM") for each in said):
@@ -94,7 +94,9 @@ def _without_prose(own: list[Phrase], clause: Clause) -> list[Phrase]:
     if any(each.kind in DETAILS - {"ROUTE"} for each in own):
         return own
     at = next(at for at, each in enumerate(own) if each.kind == "name")
-    prose = (n for n in range(at + 1, len(own)) if own[n].kind in ("WORD", "IN", "reason", "AROUND"))
+    prose = (
+        n for n in range(at + 1, len(own)) if own[n].kind in ("WORD", "IN", "reason", "AROUND")
+    )
     cut = next(prose, len(own))
     clause.contrary[:] = [each for each in clause.contrary if each.kind != "QUALIFIER"]
     return own[:cut] + [each for each in own[cut : cut + 3] if each.kind == "ROUTE"]
@@ -128,7 +130,9 @@ def _word_start(note: str, name: int) -> int:
 
 
 def _closed(note: str, start: int, end: int) -> int:
-    return end + (note[end : end + 1] == ")" and note.count("(", start, end) > note.count(")", start, end))
+    return end + (
+        note[end : end + 1] == ")" and note.count("(", start, end) > note.count(")", start, end)
+    )
 
 
 def _sentence_end(note: str, start: int, limit: int) -> int:

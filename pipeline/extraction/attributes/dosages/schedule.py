@@ -1,14 +1,15 @@
 """Fills one step from its phrases. A phrase that has no place in it is never passed over."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from notecoder.extraction.attributes.dosages import values
-from notecoder.extraction.attributes.dosages.clauses import SEPARATORS, TIMINGS
 from notecoder.extraction.attributes.dosages.doses import is_rate
+from notecoder.extraction.attributes.dosages.kinds import SEPARATORS, TIMINGS
 from notecoder.extraction.attributes.dosages.phrases import Phrase
+from notecoder.extraction.attributes.dosages.tokens import Token
 from notecoder.extraction.attributes.dosages.values import ONE, Measure, UnreadError
 from notecoder.extraction.dosage import Step, Timing
 
@@ -18,6 +19,7 @@ _ANY_MEAL = {"AC", "PC", "C"}
 #: "Every morning before breakfast" is one time of the day.
 _SAME_TIME = {"MORN": "M", "WAKE": "M", "NOON": "D", "EVE": "V", "HS": "NIGHT"}
 _LEFT_OVER = {"QUALIFIER", "compared", "COMPARED", "UP_TO", "MOST", "OTHER", "TIMES", "UNIT"}
+_LEFT_OVER |= {"AND_BEYOND", "N", "time"}
 _ONE_MEAL = re.compile("food|eating|a meal")
 _MINUTES = {"min": 1, "h": 60}
 
@@ -80,86 +82,95 @@ class Schedule:
         self.is_per_day_in_words = [each.meaning for each in phrase.tokens[-2:-1]] == ["per"]
 
     def read(self, phrases: Sequence[Phrase], at: int) -> None:
-        phrase, first = phrases[at], phrases[at].first
+        phrase = phrases[at]
         before = phrases[at - 1].kind if at else ""
         after = phrases[at + 1].kind if phrases[at + 1 :] else "STOP"
-        match phrase.kind:
-            case "ROUTE":
-                self._route(first.meaning)
-            case "frequency":
-                self.is_divided |= bool(phrase.token("DIVIDED"))
-                self.frequencies.append(values.timing_of(phrase.tokens))
-            case "doses":
-                self.is_divided |= before == "IN"
-                # "50 mg x 2" may be one dose of 100 mg, and "once at night" may be each night.
-                is_bare = phrase.tokens[-1].kind == "N" and phrase.tokens[-1].numbers != (1,)
-                self.is_doubtful |= is_bare and not self.frequencies
-                self._doses(phrase)
-            case "lasting" if phrase.token("COMPARED"):
-                self.is_doubtful = True
-            case "lasting":
-                self.set(duration=values.time_of(phrase))
-            case "time" if after in SEPARATORS | {"OF", "FILLER", "TOTAL", "name"} and before not in ("IN", "TO", "OR"):
-                self.set(duration=values.time_of(phrase))
-            case "N" if british := values.british_time(first):
-                self.set(duration=british)
-            case "over" if phrase.tokens[-1].meaning in _MINUTES:
-                self.set(over=values.time_of(phrase))
-            case "WHEN":
-                self.add("when", *first.meaning.split())
-                self.is_every_day |= before == "EVERY" or first.text.startswith(("q", "nightly"))
-                self.is_each_meal |= first.meaning.split()[0] in _ANY_MEAL and not _ONE_MEAL.search(first.text)
-                if first.text[:3] in ("bid", "tid"):
-                    self.frequencies.append(Timing(2 + (first.text[0] == "t"), ONE, "d"))
-            case "meal" | "offset":
-                self._meal(phrase)
-            case "CLOCK":
-                self.add("clock", values.clock_of(first))
-            case "DAY":
-                self._days(phrases, at)
-            case "NEEDED":
-                reasons = [each for each in phrases[max(0, at - 1) : at + 2] if each.kind == "reason"]
-                self.step = replace(self.step, as_needed=True)
-                self.set(**({"reason": self._text(reasons[-1])} if reasons else {}))
-            case "reason" if self.step.as_needed and not self.step.reason:
-                self.set(reason=self._text(phrase))
-            case "most":
-                self._most(phrase)
-            case "instruction":
-                self._instruction(phrase)
-            case "DIVIDED":
-                self.is_divided = True
-            case "TOTAL" if first.meaning:
-                self.is_divided = True
-                self.frequencies.append(_DAILY)
-            case "THEN":
-                self.follows = True
-            case "day_numbers":
-                self._day_numbers(phrase)
-            case "OR" if before in ("WHEN", "meal", "DAY", "CLOCK", "frequency", "amount"):
+        is_bare_time = phrase.kind == "time" and before not in ("IN", "TO", "OR")
+        if reader := _READERS.get(phrase.kind):
+            reader(self, phrase)
+        elif phrase.kind == "doses":
+            self._doses(phrase, before == "IN")
+        elif phrase.kind == "WHEN":
+            self._when(phrase.first, before == "EVERY")
+        elif phrase.kind == "DAY":
+            self._days(phrases, at)
+        elif phrase.kind == "NEEDED":
+            reasons = [each for each in phrases[max(0, at - 1) : at + 2] if each.kind == "reason"]
+            self.step = replace(self.step, as_needed=True)
+            self.set(**({"reason": self._text(reasons[-1])} if reasons else {}))
+        elif is_bare_time and after in SEPARATORS | {"OF", "FILLER", "TOTAL", "name"}:
+            self._lasting(phrase)
+        else:
+            self._left_over(phrases, at)
+
+    def _left_over(self, phrases: Sequence[Phrase], at: int) -> None:
+        phrase, ahead = phrases[at], [each.kind for each in phrases[at + 1 : at + 6]]
+        is_choice = phrase.kind == "OR" and phrases[at - 1].kind in TIMINGS | {"amount"}
+        if phrase.kind == "N" and (british := values.british_time(phrase.first)):
+            self.set(duration=british)
+        elif phrase.kind == "QUALIFIER" and phrase.first.text.endswith("days") and "DAY" in ahead:
+            pass  # "Dialysis days (Tue, Thu, Sat)" names them.
+        elif phrase.kind == "compared" and phrase.token("LEVEL"):
+            self.is_doubtful = True
+        elif phrase.kind in _LEFT_OVER or is_choice:
+            raise UnreadError
+        elif (
+            phrase.kind == "WORD" and (self.dose or self.frequencies) and not _is_site(phrases[:at])
+        ):
+            # An unknown word may change what follows it, as in "first Monday".
+            if [kind for kind in ahead[:2] if kind != "FILLER"][:1] in (["DAY"], ["WHEN"]):
                 raise UnreadError
-            case "AND_BEYOND" | "N" | "time" | "over":
-                raise UnreadError
-            case "CYCLE" | "cycles" | "progress":
-                self.add("instructions", self._text(phrase))
-                self.is_doubtful = True
-            case "QUALIFIER" if first.text.endswith("days") and any(p.kind == "DAY" for p in phrases[at:][:3]):
-                pass  # "Dialysis days (Tue, Thu, Sat)" names them.
-            case "WORD" if (self.dose or self.frequencies) and not _is_site(phrases[:at]):
-                # An unknown word may change what follows it, as in "first Monday".
-                ahead = [each.kind for each in phrases[at + 1 : at + 3] if each.kind != "FILLER"]
-                if ahead[:1] in (["DAY"], ["WHEN"]):
-                    raise UnreadError
-                self.is_doubtful |= any(each.kind in TIMINGS for each in phrases[at:][:6])
-            case "compared" if phrase.token("LEVEL"):
-                self.is_doubtful = True
-            case kind if kind in _LEFT_OVER:
-                raise UnreadError
+            self.is_doubtful |= bool(TIMINGS & set(ahead))
+
+    def _frequency(self, phrase: Phrase) -> None:
+        self.is_divided |= bool(phrase.token("DIVIDED"))
+        self.frequencies.append(values.timing_of(phrase.tokens))
+
+    def _divided(self, phrase: Phrase) -> None:
+        if phrase.first.meaning == "d":  # total daily dose
+            self.frequencies.append(_DAILY)
+        self.is_divided |= phrase.kind == "DIVIDED" or bool(phrase.first.meaning)
+
+    def _lasting(self, phrase: Phrase) -> None:
+        if phrase.token("COMPARED"):
+            self._in_words(phrase)
+        else:
+            self.set(duration=values.time_of(phrase))
+
+    def _over(self, phrase: Phrase) -> None:
+        if phrase.tokens[-1].meaning not in _MINUTES:
+            raise UnreadError
+        self.set(over=values.time_of(phrase))
+
+    def _when(self, event: Token, is_every: bool) -> None:
+        codes = event.meaning.split()
+        self.add("when", *codes)
+        self.is_every_day |= is_every or event.text.startswith(("q", "nightly"))
+        self.is_each_meal |= codes[0] in _ANY_MEAL and not _ONE_MEAL.search(event.text)
+        if event.text[:3] in ("bid", "tid"):
+            self.frequencies.append(Timing(2 + (event.text[0] == "t"), ONE, "d"))
+
+    def _clock(self, phrase: Phrase) -> None:
+        self.add("clock", values.clock_of(phrase.first))
+
+    def _reason(self, phrase: Phrase) -> None:
+        if self.step.as_needed and not self.step.reason:
+            self.set(reason=self._text(phrase))
+
+    def _then(self, _: Phrase) -> None:
+        self.follows = True
+
+    def _in_words(self, phrase: Phrase) -> None:
+        """FHIR has no place for it, and it changes no other value."""
+        self.add("instructions", self._text(phrase))
+        self.is_doubtful = True
+        self.follows |= phrase.kind == "day_numbers"
 
     def _text(self, phrase: Phrase) -> str:
         return " ".join(self.note[phrase.start : phrase.end].split())
 
-    def _route(self, route: str) -> None:
+    def _route(self, phrase: Phrase) -> None:
+        route = phrase.first.meaning
         pair = {route, self.step.route}
         if pair in ({"topical route", "transdermal route"}, {"oral route", "sublingual route"}):
             self.step = replace(self.step, route=max(pair - {"topical route"}, key=str))
@@ -171,11 +182,14 @@ class Schedule:
         else:
             self.set(route=route)
 
-    def _doses(self, phrase: Phrase) -> None:
+    def _doses(self, phrase: Phrase, is_after_in: bool) -> None:
         number = phrase.token("N", "REPEATS")
         assert number
+        self.is_divided |= is_after_in
         if british := values.british_time(number):
             self.set(duration=british)
+        elif phrase.tokens[-1].kind == "N" and number.numbers != (1,) and not self.frequencies:
+            raise UnreadError  # "50 mg x 2" may be one dose of 100 mg.
         elif self.is_divided and phrase.first.kind == "N":
             self.frequencies.append(values.timing_of(phrase.tokens))
         else:
@@ -207,29 +221,24 @@ class Schedule:
             days = [WEEK[(start + day) % 7] for day in range((end - start) % 7 + 1)]
         self.add("days", *days)
 
-    def _day_numbers(self, phrase: Phrase) -> None:
-        """FHIR has no place for the days of a cycle."""
-        self.add("instructions", self._text(phrase))
-        self.follows = self.is_doubtful = True
-
     def _most(self, phrase: Phrase) -> None:
         if phrase.first.kind == "UP_TO" and phrase.token("TIMES", "X", "REPEATS"):
             self.ceiling = phrase
         elif limit := values.limit_of(phrase):
             self.add("limits", limit)
         else:
-            self.add("instructions", self._text(phrase))
-            self.is_doubtful = True
+            self._in_words(phrase)
 
     def _instruction(self, phrase: Phrase) -> None:
         first, text = phrase.first, self._text(phrase)
         alters = first.meaning == "alters" or first.kind == "CHANGE"
         units = {each.meaning for each in phrase.tokens if each.kind in ("UNIT", "FORM")}
         has_dose = bool(phrase.token("N")) and bool(units - {"%", "mL"})
-        if has_dose and not alters:
+        skips_days = phrase.token("DAY", "QUALIFIER") and first.text in ("hold", "do not", "don't")
+        if skips_days or (has_dose and not alters):
             raise UnreadError
         has_time = phrase.token("DAY", "QUALIFIER", "FREQUENCY", "ADVERB", "EVERY")
-        is_repeat = "repeat" in first.text or first.text.startswith(("may", "can"))
+        is_repeat = "repeat" in first.text or first.text.startswith(("may", "can", "mr"))
         self.is_doubtful |= bool(has_dose or has_time or is_repeat or first.kind == "IF")
         self.add("instructions", text)
 
@@ -241,8 +250,7 @@ class Schedule:
             elif limit:
                 self.add("limits", limit)
             else:
-                self.add("instructions", self._text(self.ceiling))
-                self.is_doubtful = True
+                self._in_words(self.ceiling)
         timing, dose = self._timing(), self.dose
         if dose and self.is_divided and not dose.is_per("d", "wk", "h"):
             if _DAILY not in self.frequencies and not (timing and timing.period_unit == "d"):
@@ -253,7 +261,7 @@ class Schedule:
         step = replace(self.step, dose=dose and dose.range, route=self.step.route or None)
         return replace(step, timing=timing)
 
-    def _timing(self) -> Timing | None:
+    def _said_timing(self) -> Timing | None:
         said = list(dict.fromkeys(self.frequencies))
         if said[1:] and _DAILY in said:
             said.remove(_DAILY)
@@ -265,7 +273,11 @@ class Schedule:
             said.pop()  # BID (every 12 hours)
         if said[1:]:
             raise UnreadError
-        step, timing = self.step, said[0] if said else None
+        return said[0] if said else None
+
+    def _timing(self) -> Timing | None:
+        """Times of the day imply a frequency, and must agree with any that is said."""
+        step, timing = self.step, self._said_timing()
         events = {_SAME_TIME.get(each, each) for each in step.when if each not in _ANY_MEAL}
         events = {each[-1] if each[:-1] in _ANY_MEAL else each for each in events}
         times = len(step.clock) or len(events)
@@ -276,11 +288,32 @@ class Schedule:
             self.is_doubtful |= bool(timing and timing.times != 4)
             return None if timing and timing.times != 4 else timing
         if timing is None:
+            # "Once at night" may be each night.
             is_once = step.count and step.count.low.value == 1
             self.is_doubtful |= bool(is_once)
-            return None if (step.days and not self.is_every_day) or is_once else Timing(times, ONE, "d")
+            return (
+                None
+                if (step.days and not self.is_every_day) or is_once
+                else Timing(times, ONE, "d")
+            )
         if (timing.period, timing.period_unit) == (1, "d") and times != timing.times:
             if timing != _DAILY:
                 raise UnreadError
             return Timing(times, ONE, "d")
         return timing
+
+
+_READERS: dict[str, Callable[[Schedule, Phrase], None]] = {
+    "ROUTE": Schedule._route,
+    "frequency": Schedule._frequency,
+    "lasting": Schedule._lasting,
+    "over": Schedule._over,
+    "CLOCK": Schedule._clock,
+    "reason": Schedule._reason,
+    "most": Schedule._most,
+    "instruction": Schedule._instruction,
+    "THEN": Schedule._then,
+    **dict.fromkeys(("meal", "offset"), Schedule._meal),
+    **dict.fromkeys(("DIVIDED", "TOTAL"), Schedule._divided),
+    **dict.fromkeys(("CYCLE", "cycles", "progress", "day_numbers"), Schedule._in_words),
+}

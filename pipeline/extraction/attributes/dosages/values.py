@@ -81,7 +81,9 @@ def measure_of(tokens: Sequence[Token]) -> Measure:
             joint = "-" if mark.kind == "DASH" else joint
         elif mark.kind != "SLASH" or (size and size.numbers[1:]):
             raise UnreadError
-        elif other not in ("{dose}", "{tablet}", "{capsule}") or (unit == "ug" and other == "{dose}" and not per):
+        elif other not in ("{dose}", "{tablet}", "{capsule}") or (
+            unit == "ug" and other == "{dose}" and not per
+        ):
             per.append((size.numbers[0] if size else ONE, other))
     return Measure(numbers, joint, unit, tuple(per))
 
@@ -126,7 +128,10 @@ def timing_of(tokens: Sequence[Token]) -> Timing:
     if first.kind == "FREQUENCY":
         count, period, unit = first.meaning.split()
         return Timing(int(count), Decimal(period), unit)
-    if [each.kind for each in tokens[:2]] == ["N", "TIME"] and (tokens[1].meaning, last.meaning) != ("d", "wk"):
+    if [each.kind for each in tokens[:2]] == ["N", "TIME"] and (
+        tokens[1].meaning,
+        last.meaning,
+    ) != ("d", "wk"):
         raise UnreadError  # "12 hours a day" is no frequency.
     times = Range(Amount(ONE))
     if first.kind in ("N", "X", "REPEATS") and last.kind != "HOURLY":

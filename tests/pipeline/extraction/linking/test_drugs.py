@@ -9,7 +9,7 @@ from notecoder.extraction import generics
 from notecoder.extraction.amount import Amount
 from notecoder.extraction.context import Action
 from notecoder.extraction.deciding import decide
-from notecoder.extraction.dosage import Dosage
+from notecoder.extraction.dosage import Dosage, Range, Step, Strength
 from notecoder.extraction.drug_names import drug_readings
 from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.lexicon import Lexicon
@@ -93,13 +93,13 @@ def test_a_users_value_set_shuts_substances_out(lexicon):
 @pytest.mark.parametrize(
     ("name", "strength", "unit", "display"),
     [
-        ("levothyroxine", 75, "ug", "levothyroxine sodium 0.075 mg oral tablet"),
+        ("levothyroxine", 75, "mcg", "levothyroxine sodium 0.075 mg oral tablet"),
         ("lorazepam", 1, "mg", "lorazepam 1 mg oral tablet"),
         ("lorazepam sublingual", 1, "mg", "lorazepam"),
     ],
 )
 def test_a_plain_tablet_gets_its_clinical_drug(lexicon, name, strength, unit, display):
-    dosage = Dosage("", strength=Amount(Decimal(strength), unit, unit), form="tablet")
+    dosage = Dosage("", strength=Strength((Decimal(strength),), unit), form="tablet")
     assert linked(lexicon, name, dosage=dosage)[0][1].lower() == display
 
 
@@ -111,7 +111,7 @@ def facts_of(lexicon, *drugs):
         drug = replace(
             mention_in(note, name, Kind.DRUG, action=action),
             readings=drug_readings(name, None),
-            dosage=Dosage("", Amount(Decimal(*dose), "mg", "mg")) if dose else None,
+            dosage=Dosage("", (Step(Range(Amount(Decimal(*dose)))),)) if dose else None,
         )
         found = link_product(drug, lexicon, {}, lambda whole: whole)
         questions.append(Question(drug, decide(drug), found))

@@ -1,0 +1,163 @@
+import json
+import random
+
+import pytest
+
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.attributes.dosages import lexer
+from notecoder.extraction.attributes.dosages.reading import LONGEST, read_dosage
+from support import ROOT
+from support.dosages import labelled_steps, read
+
+DAILY = {"frequency": "1/1 d"}
+
+
+def steps_of(text):
+    (steps, _), dosage = read(text, "drug" if "drug" in text else "DRUG")
+    return steps, bool(dosage and dosage.unread)
+
+
+def wanted(*steps):
+    return labelled_steps({"steps": steps})[0]
+
+
+def test_each_development_case_is_right_or_marked():
+    files = sorted((ROOT / "data/numbers/development").glob("dosages*.jsonl"))
+    cases = [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
+    results = [(case, *read(case["text"], case["drug"])) for case in cases]
+    others = [(case, dosage) for case, found, dosage in results if found != labelled_steps(case)]
+    assert [case["text"] for case, dosage in others if not (dosage and dosage.unread)] == []
+    assert len(others) < 0.02 * len(cases)
+
+
+@pytest.mark.parametrize("case", [str, str.upper])
+@pytest.mark.parametrize(
+    ("text", "step"),
+    [
+        ("drug 500 mg PO b.i.d.", {"dose": "500 mg", "route": "oral", "frequency": "2/1 d"}),
+        ("drug .5 mcg every other day", {"dose": "0.5 mcg", "frequency": "1/2 d"}),
+        ("drug from 20 to 40 mg once weekly", {"dose": "40 mg", "frequency": "1/1 wk"}),
+        ("drug 20 mg daily (was 10 mg)", {"dose": "20 mg", **DAILY}),
+        ("drug 25 mg 1/2 tab BID", {"dose": "0.5 tablet", "frequency": "2/1 d"}),
+        ("drug 5 mg, 30 tablets", {"dose": "5 mg"}),
+        ("drug 875-125 mg BID", {"frequency": "2/1 d"}),
+        ("drug 500mg TDS 5/7", {"dose": "500 mg", "frequency": "3/1 d", "duration": "5 d"}),
+        ("drug 25,000 units in 250 mL at 1000 units/hr", {"rate": "1000 unit/h"}),
+        ("drug 10 mg/kg per day in 2 doses", {"dose": "10 mg/kg/d", "frequency": "2/1 d"}),
+        ("drug 5 mg prn for nasal congestion", {"dose": "5 mg", "needed": "nasal congestion"}),
+        ("drug 5 mg prn ear pain", {"dose": "5 mg", "needed": "ear pain"}),
+        (
+            "treated with 3 g/day of intravenous drug for 5 days",
+            {"dose": "3 g/d", "route": "intravenous", "duration": "5 d"},
+        ),
+    ],
+)
+def test_one_step(text, step, case):
+    assert steps_of(case(text)) == (wanted(step), False)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        " for type 2 diabetes",
+        " since 2019",
+        ", atorvastatin 20 mg qhs",
+        " and 20 mg of furosemide",
+        ", Foozamab 20 mg weekly",
+        "\nFoozamab 20 mg weekly",
+        " 2. Aspirin 81 mg",
+        ", BP 130/80 today.",
+        ", check weight weekly",
+        ". Daily weights.",
+        ", hold for SBP <100 or HR <60",
+        ". Disp: 90 tablet, Rfl: 3",
+    ],
+)
+def test_a_harmless_tail_changes_nothing(tail):
+    assert steps_of(f"drug 10 mg daily{tail}") == (wanted({"dose": "10 mg", **DAILY}), False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "drug 5 mg daily except 2.5 mg on Mondays",
+        "drug 5 mg daily not on Sundays",
+        "drug 5 mg daily, hold on dialysis days",
+        "drug 10 mg first Monday of each month",
+        "drug 25 mg daily, increase to 50 mg after 1 week",
+        "drug 10 mg daily, but takes only half",
+        "drug 10 mg daily. She really takes 20 mg.",
+        "drug 1 250 mg daily",
+        "drug 2 tabs (500 mg) BID",
+        "drug 500 mg tablet Take 2 tablets (1,500 mg total) daily",
+        "drug 50 mg x 2",
+        "increase drug by 4 units",
+        "drug 1 unit per 10 g of carbohydrate",
+        "drug 125 mg daily for 21 days on, 7 days off",
+    ],
+)
+def test_what_is_left_over_keeps_the_text_and_no_value(text):
+    (steps, _), dosage = read(text, "drug")
+    assert (steps, dosage.unread) == ([], True)
+    assert text.endswith((dosage.text, f"{dosage.text}."))
+
+
+def test_a_dosage_past_the_limit_is_kept_as_text():
+    assert steps_of("drug " + "5 mg daily for 2 days, then " * (LONGEST // 20)) == ([], True)
+
+
+@pytest.mark.parametrize("text", ["drug and aspirin 5 mg", "drug a week before", "drug in 2019"])
+def test_what_is_not_its_dosage(text):
+    assert read(text, "drug")[1] is None
+
+
+UNITS = {"mg": ["mg", " mg", " milligrams"], "mcg": [" µg", "mcg"], "unit": [" units", "u"]}
+ROUTES = {"oral": ["PO", "by mouth", "p.o."], "intravenous": ["IV", "intravenously"], None: [""]}
+FREQUENCIES = {
+    "1/1 d": ["daily", "once a day", "q.d.", "every day"],
+    "2/1 d": ["BID", "twice daily", "2 (two) times a day", "2x/day", "BD"],
+    "1/4-6 h": ["q4-6h", "every 4 to 6 hours", "4-6 hourly", "every four to six hours"],
+    "1/2 wk": ["every other week", "q2wk", "fortnightly"],
+}
+LIMITS = ["max {}/day", "not to exceed {} in 24 hours", "up to {} daily", "no more than {} a day"]
+
+
+def printed(pick, route):
+    unit, frequency, days = pick(list(UNITS)), pick(list(FREQUENCIES)), pick(range(2, 15))
+    size = pick([0.125, 2.5, 5, 40, 325, 1000])
+    step = {"dose": f"{size} {unit}", "route": route, "frequency": frequency}
+    words = [pick([f"{size}", f"{size:,}"]) + pick(UNITS[unit]), pick(ROUTES[route])]
+    words += [pick(FREQUENCIES[frequency]), pick(["for {} days", "x{}d", "x {} days"]).format(days)]
+    step["duration"] = f"{days} d"
+    if reason := pick([None, "pain", "nausea or vomiting"]):
+        words.insert(pick([3, 4]), pick(["prn ", "as needed for "]) + reason)
+        step["needed"] = reason
+    if pick([True, False]):
+        words.append(pick(LIMITS).format(f"{size * 4} {unit}"))
+        step["max"] = f"{size * 4} {unit}/1 d"
+    return pick([" ", ", "]).join(filter(None, words)), step
+
+
+def test_printed_dosages_are_read_back():
+    pick = random.Random(0).choice
+    for _ in range(400):
+        route = pick(list(ROUTES))
+        texts, steps = zip(*(printed(pick, route) for _ in range(pick([1, 1, 2, 3]))), strict=True)
+        joint = pick([", then ", " followed by ", ". Then "])
+        text = pick(["drug ", "drug: ", "drug\nSig: "]) + joint.join(texts) + pick(["", "."])
+        assert steps_of(pick([str, str.upper])(text)) == (wanted(*steps), False), text
+
+
+def test_any_jumble_of_its_words_is_read_without_a_crash():
+    chance, lists = random.Random(0), WordLists(lexer.__file__)
+    kinds = [list(lists.table(section)) for section in lists.sections]
+    kinds += [["0", "1", "2", "0.5", "500", "5/7", "1-2", "9" * 40, "½", "8am", "²", "٣"]] * 12
+    kinds += [["mg", "tab", "day", "/", ",", ".", "\n", "(", ")", "pain", "aspirin", "max"]] * 12
+    for _ in range(2000):
+        words = [chance.choice(chance.choice(kinds)) for _ in range(chance.randint(1, 14))]
+        at = chance.randint(0, min(3, len(words)))
+        before = " ".join(words[:at]) + " "
+        text = f"{before}drug " + chance.choice([" ", " ", ""]).join(words[at:])
+        dosage, (start, end) = read_dosage(text, (len(before), len(before) + 4))
+        assert 0 <= start <= len(before) < len(before) + 4 <= end <= len(text), text
+        assert dosage is None or "drug" in dosage.text, text
