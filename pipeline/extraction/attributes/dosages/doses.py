@@ -33,10 +33,10 @@ class Doses:
 
     def set_strength(self, measure: Measure) -> None:
         known = self.strength
-        if known and known != measure:
-            # "0.083%" beside "2.5 mg/3 mL" says the same, and the first stays.
-            if "%" not in (known.unit, measure.unit) and not (known.per and measure.per):
-                raise UnreadError
+        # "0.083%" beside "2.5 mg/3 mL" says the same.
+        is_same = known and ("%" in (known.unit, measure.unit) or (known.per and measure.per))
+        if known and known != measure and not is_same:
+            raise UnreadError
         self.strength = measure if not known or (known.unit == "%" and measure.per) else known
 
 

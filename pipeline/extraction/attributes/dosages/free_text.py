@@ -43,7 +43,7 @@ def has_scale(phrases: Sequence[Phrase]) -> bool:
 
 
 def opens_band(word: Phrase, ahead: Sequence[Phrase]) -> bool:
-    at = run_of(ahead, {"WORD", "GLUCOSE", "FILLER", "OF", "OVER"})
+    at = run_of(ahead, {"WORD", "GLUCOSE", "FILLER", "OF", "OVER", "BETWEEN"})
     is_of_a_dose = word.kind == "IF" or any(p.kind in DOSES | {"GLUCOSE"} for p in ahead)
     return at < 5 and bool(count_bands(ahead[at : at + 1])) and is_of_a_dose
 
@@ -84,11 +84,9 @@ def reason_in(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
         for at, each in enumerate(phrases[:_LONGEST_REASON])
     ]
     start = run_of(phrases[:2], {"FOR", "OF", "OPEN"})
-    if phrases[start:] and phrases[start].first.text == ",":
+    opens = ("WORD", "GLUCOSE", "FILLER", "A") if start else ("WORD", "GLUCOSE")
+    if not phrases[start:] or phrases[start].kind not in opens or phrases[start].first.text == ",":
         return None
-    if not phrases[start:] or phrases[start].kind not in ("WORD", "GLUCOSE"):
-        if not (start and phrases[start:] and phrases[start].kind in ("FILLER", "A")):
-            return None
     end = start + run_of(phrases[start:], _IN_WORDS)
     for at in range(start + 1, end):
         is_apart = phrases[at].start > phrases[at - 1].end

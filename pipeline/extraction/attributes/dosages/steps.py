@@ -51,9 +51,9 @@ def _parts(phrases: Sequence[Phrase], doses: Doses, bands: dict[int, str]) -> It
             start, seen = at, {}
         elif slot in seen:
             earlier = doses.at.get(seen[slot])
-            if measure and earlier and is_rate(measure) != is_rate(earlier):
-                if earlier.unit.startswith("{") or measure.unit.startswith("{"):
-                    continue  # One patch, at its rate.
+            pair = [each for each in (measure, earlier) if each]
+            if any(map(is_rate, pair)) and any(each.unit.startswith("{") for each in pair):
+                continue  # One patch, at its rate.
             gap = range(max(seen.values()) + 1, at)
             cuts = [place for place in gap if phrases[place].kind in SEPARATORS - {"CLOSE", "DASH"}]
             leads = any(each.kind in _CONDITIONS for each in phrases[start : min(seen.values())])
