@@ -42,8 +42,6 @@ def before_name(phrases: Sequence[Phrase]) -> list[Phrase]:
         and own[0].first.text in _ORDERS
     ):
         return list(phrases)  # For two weeks, take
-    if not own and (need := _need_before(phrases[-6:])):
-        return need
     for place in reversed(range(len(own))):
         following = own[place + 1 : place + 2]
         is_course = following and following[0].first.text in ("of", "course", "treatment", "period")
@@ -57,7 +55,13 @@ def before_name(phrases: Sequence[Phrase]) -> list[Phrase]:
     return own
 
 
-def route_before(phrases: Sequence[Phrase]) -> list[Phrase]:
+def across_mention(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """The details before a name whose words are a problem's or a procedure's too."""
+    sentence = list(takewhile(lambda each: each.kind not in ("STOP", "LINE"), reversed(phrases)))
+    return _need_before(sentence[::-1]) or _route_before(phrases)
+
+
+def _route_before(phrases: Sequence[Phrase]) -> list[Phrase]:
     """ "Intravitreal injection of", which is the drug's even where it names a procedure too."""
     own = list(takewhile(lambda each: each.kind in _PLAIN | {"PREPARATION"}, reversed(phrases)))
     route = phrases[-len(own) - 1 :][:1]

@@ -8,7 +8,7 @@ from notecoder.extraction.attributes.dosages.clauses import Clause, after_name
 from notecoder.extraction.attributes.dosages.doses import doses_of
 from notecoder.extraction.attributes.dosages.kinds import DETAILS, FORMS, NUMBERS
 from notecoder.extraction.attributes.dosages.lexer import tokens_of
-from notecoder.extraction.attributes.dosages.neighbours import before_name, route_before
+from notecoder.extraction.attributes.dosages.neighbours import across_mention, before_name
 from notecoder.extraction.attributes.dosages.phrases import Phrase, phrases_of
 from notecoder.extraction.attributes.dosages.steps import steps_of
 from notecoder.extraction.attributes.dosages.tokens import Token
@@ -30,6 +30,7 @@ def read_dosage(
     note: str, name: _Span, earliest: int = 0, is_combination: bool = False
 ) -> tuple[Dosage | None, _Span]:
     """The dosage around the name, from `earliest` on, and the span of both together."""
+    whole, name = name, _without_dose(note, *name)
     start, end = name[0], _after_other_name(note, *name)
     before = list(phrases_of(tokens_of(note, _word_start(note, start), start)))
     lead = [each for each in before if each.start >= earliest]
@@ -37,7 +38,7 @@ def read_dosage(
     limit = blank.start() if blank else min(len(note), end + LONGEST)
     clause = after_name(list(phrases_of(tokens_of(note, end, limit))), note)
     own = [
-        *(before_name(lead) or route_before(before)),
+        *(before_name(lead) or across_mention(before)),
         Phrase("name", (Token("name", start, end, ""),)),
         *clause.phrases,
     ]
@@ -48,7 +49,8 @@ def read_dosage(
     # "Timolol ophthalmic" has its route in its name.
     named = [p for p in phrases_of(tokens_of(note, *name)) if p.kind in FORMS | {"ROUTE"}]
     if not (said or clause.contrary or any(each.kind == "ROUTE" for each in named)):
-        return None, name
+        return None, whole
+    start, end = min(start, whole[0]), max(end, whole[1])
     if said:
         start, end = min(start, said[0].start), max(end, said[-1].end)
         end = _closed(note, start, end)
@@ -108,6 +110,25 @@ def _is_quoted(own: list[Phrase], at: int) -> bool:
     if own[at].kind == "N" and at and own[at - 1].kind == "IN":
         return not 1900 < own[at].first.numbers[0] < 2100
     return own[at].kind in _QUOTED or (own[at].kind == "CHANGE" and own[at - 1].kind == "THEN")
+
+
+def _without_dose(note: str, start: int, end: int) -> _Span:
+    """A reader may take a part of the dose into the name."""
+    words = tokens_of(note, start, end)
+    named = [at for at, each in enumerate(words) if each.kind not in ("N", "UNIT", "POINT")]
+    if not named:
+        return start, end
+    lead, rest = words[: named[0]], words[named[-1] + 1 :]
+
+    def is_dose(part: list[Token]) -> bool:
+        return any(
+            each.kind == "UNIT" or (each.kind == "N" and each.text.isalpha()) for each in part
+        )
+
+    return (
+        words[named[0]].start if is_dose(lead) else start,
+        words[named[-1]].end if is_dose(rest) else end,
+    )
 
 
 def _after_other_name(note: str, start: int, end: int) -> int:
