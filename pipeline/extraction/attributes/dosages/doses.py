@@ -7,6 +7,7 @@ from decimal import Decimal
 from notecoder.extraction.attributes.dosages.kinds import FORMS, SEPARATORS, TIMINGS
 from notecoder.extraction.attributes.dosages.phrases import Phrase
 from notecoder.extraction.attributes.dosages.values import (
+    ONE,
     Measure,
     UnreadError,
     british_time,
@@ -15,7 +16,7 @@ from notecoder.extraction.attributes.dosages.values import (
 )
 
 _VOLUMES = ("mL", "L", "[tsp_us]", "[tbs_us]")
-_IN_MG = {"g": Decimal(1000), "mg": Decimal(1), "ug": Decimal("0.001")}
+_IN_MG = {"g": Decimal(1000), "mg": ONE, "ug": Decimal("0.001")}
 _TIMES = ("min", "h", "d", "wk", "mo", "a")
 #: More pieces than this are what is dispensed, not a dose.
 _MOST_PIECES = 12
@@ -128,7 +129,7 @@ def _bare(phrases: Sequence[Phrase], at: int, doses: Doses) -> Measure | None:
         return None
     if before in ("THEN", "COMMA", "AND", "TO") and any(p.kind in TIMINGS for p in phrases[:at]):
         return replace(measure, unit=earlier[-1].unit, per=earlier[-1].per) if earlier else None
-    if number.numbers[-1] <= 4 and (doses.form or number.numbers == (1,)):
+    if number.numbers[-1] <= 4 and (doses.form or number.numbers == (ONE,)):
         return replace(measure, unit=f"{{{doses.form or 'dose'}}}")
     return None
 
@@ -169,7 +170,9 @@ def _restates(
     is_aside = phrases[at - 1].kind == "OPEN" and ("CLOSE" in after or "TOTAL" in after)
     is_alike = (known.unit, known.per) == (measure.unit, measure.per)
     if between & TIMINGS:
-        return is_aside or (_is_count(measure) and measure.numbers == (1,) and not _is_count(known))
+        return is_aside or (
+            _is_count(measure) and measure.numbers == (ONE,) and not _is_count(known)
+        )
     return is_aside or not is_alike or known == measure or _is_product(between)
 
 
@@ -215,7 +218,7 @@ def _pieces_or_amount(
     if is_total or pieces.unit in _VOLUMES or amount.per:
         return amount
     is_each = any(each.first.text in ("each", "ea") for each in around[2:3])
-    if around[0].kind == "OPEN" and not is_each and pieces.numbers != (1,):
+    if around[0].kind == "OPEN" and not is_each and pieces.numbers != (ONE,):
         raise UnreadError  # "500 mg (2 tablets)" may be 500 mg in each, or in both.
     doses.set_strength(amount)
     return pieces
@@ -225,12 +228,12 @@ def _check_total(pieces: Measure, total: Measure, doses: Doses) -> None:
     held = doses.strength
     if not held or held.numbers[1:] or total.per or held.unit == "%":
         return
-    size, unit = held.per[0] if held.per else (Decimal(1), pieces.unit)
+    size, unit = held.per[0] if held.per else (ONE, pieces.unit)
     if (unit != pieces.unit and not unit.startswith("{")) or not size:
         return
     if not held.per and not _is_count(pieces):
         return
-    scale = _IN_MG.get(held.unit, Decimal(1)) / _IN_MG.get(total.unit, Decimal(1))
+    scale = _IN_MG.get(held.unit, ONE) / _IN_MG.get(total.unit, ONE)
     for count, said in zip(pieces.numbers, total.numbers, strict=False):
         # Pharmacies round a volume.
         if abs(count * held.numbers[0] * scale / size - said) > said / 20:
@@ -242,5 +245,5 @@ def _count_one_as_its_amount(doses: Doses) -> None:
     if not held or held.numbers[1:] or held.per or held.unit in ("%", ""):
         return
     for at, measure in doses.at.items():
-        if measure and _is_count(measure) and measure.numbers == (1,):
+        if measure and _is_count(measure) and measure.numbers == (ONE,):
             doses.at[at] = held

@@ -77,7 +77,9 @@ def _spoken(first: Token, second: Token) -> Decimal | None:
     if second.text in ("hundred", "thousand", "million"):
         rest = head % 1000 if tail == 100 and head > 1000 else head
         return head - rest + rest * tail if head < 10_000 else None
-    is_round = head >= 20 and head % (10 if tail < 10 else 100) == 0 and 1 <= tail < min(head, 100)
+    is_round = (
+        head >= 20 and head % (10 if tail < 10 else 100) == 0 and 1 <= tail < 100 and tail < head
+    )
     return head + tail if first.text.isalpha() and second.text.isalpha() and is_round else None
 
 

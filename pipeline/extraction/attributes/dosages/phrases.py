@@ -54,7 +54,7 @@ def _parser() -> lark.Lark:
 @lru_cache(maxsize=4096)
 def _longest(kinds: tuple[str, ...]) -> tuple[str, int]:
     parser, viable = _parser().parse_interactive(), 0
-    while viable < len(kinds) and kinds[viable] in parser.choices():
+    while viable < len(kinds):
         try:
             parser.feed_token(lark.Token(kinds[viable], ""))
         except lark.UnexpectedToken:
@@ -70,6 +70,6 @@ def _rule(kinds: tuple[str, ...]) -> str | None:
     try:
         for kind in kinds:
             parser.feed_token(lark.Token(kind, ""))
-        return str(parser.feed_eof().data)
+        return str(parser.feed_token(lark.Token("$END", "")).data)
     except lark.UnexpectedToken:
         return None

@@ -88,7 +88,7 @@ def _dosage(phrases: list[Phrase], clause: Clause, note: str, is_combination: bo
         is_doubtful = True
         steps = [replace(step, timing=None, duration=None) for step in steps]
     is_unread = is_doubtful or doses.is_doubtful
-    return Dosage("", tuple(steps), held and held.strength, doses.form, unread=is_unread)
+    return Dosage("", tuple(steps), held.strength if held else None, doses.form, unread=is_unread)
 
 
 def _without_prose(own: list[Phrase], clause: Clause) -> list[Phrase]:

@@ -188,7 +188,7 @@ class Schedule:
         self.is_divided |= is_after_in
         if british := values.british_time(number):
             self.set(duration=british)
-        elif phrase.tokens[-1].kind == "N" and number.numbers != (1,) and not self.frequencies:
+        elif phrase.tokens[-1].kind == "N" and number.numbers != (ONE,) and not self.frequencies:
             raise UnreadError  # "50 mg x 2" may be one dose of 100 mg.
         elif self.is_divided and phrase.first.kind == "N":
             self.frequencies.append(values.timing_of(phrase.tokens))
@@ -258,14 +258,14 @@ class Schedule:
             dose = replace(dose, per=(*dose.per, (ONE, "d")))
         elif dose and self.is_per_day_in_words and dose.is_per("d", "wk") and not timing:
             timing, dose = Timing(1, *dose.per[-1]), replace(dose, per=dose.per[:-1])
-        step = replace(self.step, dose=dose and dose.range, route=self.step.route or None)
+        step = replace(self.step, dose=dose.range if dose else None, route=self.step.route or None)
         return replace(step, timing=timing)
 
     def _said_timing(self) -> Timing | None:
         said = list(dict.fromkeys(self.frequencies))
         if said[1:] and _DAILY in said:
             said.remove(_DAILY)
-            if said[0].period_unit != "h" and (said[0].period, said[0].period_unit) != (1, "d"):
+            if said[0].period_unit != "h" and (said[0].period, said[0].period_unit) != (ONE, "d"):
                 raise UnreadError
             if not self.is_divided and self.dose and not self.dose.is_per("d"):
                 raise UnreadError
@@ -296,7 +296,7 @@ class Schedule:
                 if (step.days and not self.is_every_day) or is_once
                 else Timing(times, ONE, "d")
             )
-        if (timing.period, timing.period_unit) == (1, "d") and times != timing.times:
+        if (timing.period, timing.period_unit) == (ONE, "d") and times != timing.times:
             if timing != _DAILY:
                 raise UnreadError
             return Timing(times, ONE, "d")

@@ -7,7 +7,7 @@ from notecoder.extraction.attributes.dosages.doses import Doses, is_rate
 from notecoder.extraction.attributes.dosages.kinds import SEPARATORS, TIMINGS
 from notecoder.extraction.attributes.dosages.phrases import Phrase
 from notecoder.extraction.attributes.dosages.schedule import WEEK, Schedule, band_of
-from notecoder.extraction.attributes.dosages.values import UnreadError
+from notecoder.extraction.attributes.dosages.values import ONE, UnreadError
 from notecoder.extraction.dosage import Step
 
 _CONDITIONS = {"WHEN", "DAY", "CLOCK", "meal", "day_numbers"}
@@ -110,7 +110,7 @@ def _as_one(first: Step, second: Step) -> Step | None:
     if replace(times, route=times.route or first.route) != first or not (first.when or first.clock):
         return None
     timing = replace(first.timing, times=first.timing.times + second.timing.times)
-    if (timing.period, timing.period_unit) != (1, "d") or second.timing.period_unit != "d":
+    if (timing.period, timing.period_unit) != (ONE, "d") or second.timing.period_unit != "d":
         return None
     when, clock = first.when + second.when, first.clock + second.clock
     return replace(first, when=when, clock=clock, timing=timing)
