@@ -62,6 +62,9 @@ CASES = {
     "Takes levetiracetam 500 mg every morning and every night.": twice("500 mg", "MORN NIGHT"),
     "Start apixaban 5 mg morning and night.": twice("5 mg", "MORN NIGHT"),
     "Start quetiapine 25 mg at bedtime and in the morning.": twice("25 mg", "HS MORN"),
+    "As needed for heartburn: famotidine 20 mg twice daily": {
+        "dose": "20 mg", "needed": "heartburn", **TWICE
+    },
     "Takes metformin 1 000 mg twice daily.": {"dose": "1000 mg", **TWICE},
 }  # fmt: skip
 

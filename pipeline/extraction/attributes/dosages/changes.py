@@ -40,7 +40,14 @@ def without_old_dose(phrases: Sequence[Phrase], is_changed: bool) -> list[Phrase
             at += 2
             continue
         is_arrow = any(each.meaning == "arrow" for each in phrase.tokens)
-        if _is_amount(phrase) and (is_arrow or (is_changed and not dosed)):
+        is_from = bool(kept) and kept[-1].kind == "FROM"
+        if (
+            phrase.kind == "frequency"
+            and phrase.token("TO")
+            and (is_from or is_changed or is_arrow)
+        ):
+            phrase = replace(phrase, tokens=phrase.tokens[-1:])  # from daily to BID
+        elif _is_amount(phrase) and (is_arrow or (is_changed and not dosed)):
             is_new = bool(kept) and kept[-1].kind == "TO"
             phrase = phrase if is_new else _new_end(phrase) or phrase
         elif phrase.kind == "TO" and dosed and rest and _is_amount(rest[0]):

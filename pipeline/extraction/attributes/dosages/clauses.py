@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from notecoder.extraction.attributes.dosages.free_text import (
     as_one,
@@ -69,6 +69,8 @@ def _weigh_sentences(sentences: Sequence[Sequence[Phrase]], clause: Clause) -> N
             return
         doses = (each for each in sentence if _is_dose(each))
         clause.contrary += (p for p in doses if not any(t.meaning in _NO_DOSE for t in p.tokens))
+        pairs = pairwise(sentence)
+        clause.contrary += (b for a, b in pairs if (a.kind, b.kind) == ("TO", "frequency"))
         if [each.kind for each in sentence[1:2]] == ["VERB"] and sentence[0].kind == "STOP":
             _weigh(list(takewhile(lambda each: each.kind != "WORD", sentence)), clause)
 
@@ -173,7 +175,7 @@ def _starts_prose(read: Sequence[Phrase], ahead: Sequence[Phrase]) -> bool:
         before[-1].kind in ("COMMA", "AND", "OR", "THEN") or before[-1].first.text in _HAS
     ):
         return True
-    has_number = bool(ahead) and ahead[0].kind == "N"
+    has_number = bool(ahead) and ahead[0].kind in ("N", "TIME")
     return not has_number and not any(each.kind in DETAILS | FORMS for each in ahead)
 
 

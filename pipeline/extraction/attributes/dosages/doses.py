@@ -100,6 +100,8 @@ def _amount(phrases: Sequence[Phrase], at: int) -> Measure:
     measure = measure_of(phrases[at].tokens)
     if any(size != 1 and unit in _IN_MG for size, unit in measure.per) and measure.unit == "U":
         raise UnreadError  # One unit for each 10 g of carbohydrate.
+    if measure.joint == "/" and measure.unit == "U":
+        raise UnreadError  # "10/5 units" may be the morning's and the evening's.
     # In "25,000 units in 250 mL at 1000 units/h", the first is what the bag holds.
     bag = next((each for each in phrases[at + 1 : at + 3] if each.kind == "diluent"), None)
     amounts = (measure_of(each.tokens) for each in phrases[at + 1 :] if each.kind == "amount")

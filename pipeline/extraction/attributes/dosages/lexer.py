@@ -133,6 +133,8 @@ def _sense(word: str, before: str, after: str) -> tuple[str, str] | None:
             return "PREPARATION", ""
         case "ng" if after != "SLASH" and before != "N":
             return "ROUTE", "enteral route"
+        case "ac" | "pc" if after == "MEAL":
+            return "AROUND", word.upper()
         case "point":
             return "QUALIFIER" if after == "N" else "WORD", ""
         case "sat" | "hr" if after == "COMPARED":

@@ -98,7 +98,9 @@ def up_to_next_drug(sentence: Sequence[Phrase]) -> Sequence[Phrase]:
         lead = before_name(sentence[max(0, at - 12) : at]) if at else []
         start = at - len(lead)
         opens = start > 0 and sentence[start - 1].kind in SEPARATORS - {"OPEN", "DASH", "CLOSE"}
-        is_named = is_drug(phrase) and kinds[0] not in ("FOR", "NEEDED", "INSTRUCTION")
+        pair = " ".join(each.first.text for each in sentence[at : at + 2])
+        is_a_name = is_drug(phrase) or (opens and " " in pair and is_listed(pair))  # fish oil
+        is_named = is_a_name and kinds[0] not in ("FOR", "NEEDED", "INSTRUCTION")
         is_dosed = bool(DOSES & set(kinds[2:])) and not any(each.kind in DETAILS for each in lead)
         if is_named or (opens and is_dosed and _may_be_drug(phrase)):
             takes_lead = opens or (kinds[0] == "OF" and at > 0)

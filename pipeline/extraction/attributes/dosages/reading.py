@@ -6,7 +6,7 @@ from dataclasses import replace
 from notecoder.extraction.attributes.dosages.changes import without_old_dose
 from notecoder.extraction.attributes.dosages.clauses import Clause, after_name
 from notecoder.extraction.attributes.dosages.doses import doses_of
-from notecoder.extraction.attributes.dosages.kinds import DETAILS, FORMS, NUMBERS
+from notecoder.extraction.attributes.dosages.kinds import DETAILS, DOSES, FORMS, NUMBERS
 from notecoder.extraction.attributes.dosages.lexer import tokens_of
 from notecoder.extraction.attributes.dosages.neighbours import across_mention, before_name
 from notecoder.extraction.attributes.dosages.phrases import Phrase, phrases_of
@@ -105,6 +105,8 @@ def _without_prose(own: list[Phrase], clause: Clause) -> list[Phrase]:
 
 
 def _is_quoted(own: list[Phrase], at: int) -> bool:
+    if own[at].kind == "TIME" or own[at].first.meaning == "scale":
+        return any(each.kind in DOSES for each in own[:at])
     if own[at].kind == "reason":
         return any(each.kind == "NEEDED" for each in own[max(0, at - 4) : at])
     if own[at].kind == "N" and at and own[at - 1].kind == "IN":

@@ -19,7 +19,7 @@ _ANY_MEAL = {"AC", "PC", "C"}
 #: "Every morning before breakfast" is one time of the day.
 _SAME_TIME = {"MORN": "M", "WAKE": "M", "NOON": "D", "EVE": "V", "HS": "NIGHT"}
 _LEFT_OVER = {"QUALIFIER", "compared", "COMPARED", "UP_TO", "MOST", "OTHER", "TIMES", "UNIT"}
-_LEFT_OVER |= {"AND_BEYOND", "N", "time"}
+_LEFT_OVER |= {"AND_BEYOND", "N", "time", "TIME"}
 _ONE_MEAL = re.compile("food|eating|a meal")
 _MINUTES = {"min": 1, "h": 60}
 
@@ -105,12 +105,13 @@ class Schedule:
 
     def _left_over(self, phrases: Sequence[Phrase], at: int) -> None:
         phrase, ahead = phrases[at], [each.kind for each in phrases[at + 1 : at + 6]]
+        is_added_scale = phrase.first.meaning == "scale" and phrases[at - 1].kind == "AND"
         is_choice = phrase.kind == "OR" and phrases[at - 1].kind in TIMINGS | {"amount"}
         if phrase.kind == "N" and (british := values.british_time(phrase.first)):
             self.set(duration=british)
         elif phrase.kind == "QUALIFIER" and phrase.first.text.endswith("days") and "DAY" in ahead:
             pass  # "Dialysis days (Tue, Thu, Sat)" names them.
-        elif phrase.kind == "compared" and phrase.token("LEVEL"):
+        elif (phrase.kind == "compared" and phrase.token("LEVEL")) or is_added_scale:
             self.is_doubtful = True
         elif phrase.kind in _LEFT_OVER or is_choice:
             raise UnreadError
@@ -151,7 +152,12 @@ class Schedule:
             self.frequencies.append(Timing(2 + (event.text[0] == "t"), ONE, "d"))
 
     def _clock(self, phrase: Phrase) -> None:
-        self.add("clock", values.clock_of(phrase.first))
+        clock = values.clock_of(phrase.first)
+        # 14:32 is when a dose was given, and no schedule.
+        if clock.endswith(("00", "15", "30", "45")):
+            self.add("clock", clock)
+        else:
+            self._in_words(phrase)
 
     def _reason(self, phrase: Phrase) -> None:
         if self.step.as_needed and not self.step.reason:
