@@ -40,14 +40,10 @@ def without_old_dose(phrases: Sequence[Phrase], is_changed: bool) -> list[Phrase
             at += 2
             continue
         is_arrow = any(each.meaning == "arrow" for each in phrase.tokens)
-        is_from = bool(kept) and kept[-1].kind == "FROM"
-        if (
-            phrase.kind == "frequency"
-            and phrase.token("TO")
-            and (is_from or is_changed or is_arrow)
-        ):
-            phrase = replace(phrase, tokens=phrase.tokens[-1:])  # from daily to BID
-        elif _is_amount(phrase) and (is_arrow or (is_changed and not dosed)):
+        phrase = _new_frequency(
+            phrase, is_changed or is_arrow or any(p.kind == "FROM" for p in kept[-1:])
+        )
+        if _is_amount(phrase) and (is_arrow or (is_changed and not dosed)):
             is_new = bool(kept) and kept[-1].kind == "TO"
             phrase = phrase if is_new else _new_end(phrase) or phrase
         elif phrase.kind == "TO" and dosed and rest and _is_amount(rest[0]):
@@ -79,3 +75,9 @@ def _new_end(phrase: Phrase) -> Phrase | None:
         return None
     new = replace(first, numbers=first.numbers[-1:], meaning="")
     return replace(phrase, tokens=(new, *phrase.tokens[1:]))
+
+
+def _new_frequency(phrase: Phrase, is_changed: bool) -> Phrase:
+    """ "Daily to BID" is a range, unless it tells of a change."""
+    is_a_change = is_changed and phrase.kind == "frequency" and phrase.token("TO")
+    return replace(phrase, tokens=phrase.tokens[-1:]) if is_a_change else phrase
