@@ -180,9 +180,10 @@ def run_time(setting):
     """The time for each name must not grow with the note."""
     for piece in ("x 5 mg q4h then ", "x 1-", "x (", "x 1 ", "x 5 mg/", "x for pain or ", "x max "):
         cells = []
-        for size in (100, 200, 400):
-            note, began = piece * size, time.perf_counter()
-            for start in range(0, len(note), len(piece)):
+        for size in (1000, 10_000, 100_000):
+            note, starts = piece * size, range(0, size * len(piece) // 2, size * len(piece) // 50)
+            began = time.process_time()
+            for start in starts:
                 read_dosage(note, (start, start + 1))
-            cells.append(f"{(time.perf_counter() - began) / size * 1000:.1f} ms")
+            cells.append(f"{(time.process_time() - began) / len(starts) * 1000:.1f} ms")
         row(repr(piece), *cells)
