@@ -45,6 +45,8 @@ STEPS = {
     "lay": linking.run_lay_wording,
     "names": linking.run_names,
     "values": results.run_values,
+    "results": results.run_results,
+    "result-costs": results.run_result_costs,
     "dosages": dosages.run_dosages,
     "vendors": vendors.run,
     "phee": dosages.run_phee,

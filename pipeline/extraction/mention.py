@@ -28,6 +28,31 @@ class When:
     text: str
     #: A FHIR date, as precise as the words and the note's own date make certain.
     date: str | None = None
+    #: Whether the words say so themselves, as "this morning" does.
+    is_today: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """A result's reference range."""
+
+    text: str
+    low: Amount | None = None
+    high: Amount | None = None
+
+    @property
+    def either(self) -> Amount | None:
+        """For its unit."""
+        return self.low or self.high
+
+
+@dataclass(frozen=True, slots=True)
+class Death:
+    """A relative's."""
+
+    age: Amount | None
+    #: Whether the note says that it came of the problem that is mentioned.
+    is_caused: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +91,16 @@ class Mention:
     values: tuple[Amount, ...] = ()
     #: A result in words, or an allergy's reaction.
     outcome: str | None = None
+    #: A result's flag, as one of HL7's interpretation codes.
+    flag: str | None = None
+    limits: Limits | None = None
+    #: What tells a result from others of its test and day: its place in a trend or a table.
+    place: int | None = None
+    #: The name of a test that the note gives by its place alone, as in a diagram.
+    label: str | None = None
     specimen: str | None = None
+    onset_age: Amount | None = None
+    death: Death | None = None
     doubts: tuple[Doubt, ...] = ()
     #: The standard name that its reader gives it, which is searched for too.
     term: str | None = field(default=None, repr=False)
@@ -84,7 +118,7 @@ class Mention:
 
     @property
     def name(self) -> str:
-        return " ".join(self.sentence.text(self.first, self.last).split())
+        return self.label or " ".join(self.sentence.text(self.first, self.last).split())
 
     @property
     def name_span(self) -> tuple[int, int]:

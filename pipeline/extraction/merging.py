@@ -124,7 +124,7 @@ def _details(fact: Linked) -> dict[str, Hashable]:
     mention, dosage = fact.mention, fact.mention.dosage
     steps = dosage.steps if dosage else ()
     details: dict[str, Hashable] = {
-        "values": tuple(amount.value for amount in mention.values),
+        "values": tuple((amount.value, amount.comparator) for amount in mention.values),
         "dose": tuple((step.dose, step.rate) for step in steps if step.dose or step.rate),
         "timing": tuple(step.timing for step in steps if step.timing),
         # A dosage that is kept as text may be another than any that was read.
@@ -132,6 +132,10 @@ def _details(fact: Linked) -> dict[str, Hashable]:
         "when": mention.kind is not Kind.PROBLEM and mention.when and mention.when.date,
         "outcome": mention.outcome and mention.outcome.casefold(),
     }
+    if mention.is_observed:
+        # A result is not one with another of a different time, though neither has a date.
+        details["when"] = mention.when and (mention.when.date or mention.when.text.casefold())
+        details["place"] = mention.place
     if mention.kind is Kind.VITAL_SIGN and not mention.values:
         details["values"] = mention.span
     if mention.values and mention.outcome is None:
@@ -186,6 +190,11 @@ def _merged(facts: list[Linked]) -> Linked:
     lead, *others = sorted(facts, key=weight)
     mentions = (each for other in others for each in (other.mention, *other.other_mentions))
     lead = replace(lead, other_mentions=(*lead.other_mentions, *mentions))
+    aged = next((e for e in (lead.mention, *lead.other_mentions) if e.onset_age or e.death), None)
+    if aged:
+        lead = replace(
+            lead, mention=replace(lead.mention, onset_age=aged.onset_age, death=aged.death)
+        )
     differing = (each for each in others if each.decision.status != final.decision.status)
     is_settled = all(settles(final, each) for each in differing)
     return lead if is_settled else lead.doubted(Doubt.CONTRADICTED)

@@ -11,11 +11,13 @@ from notecoder.extraction.mention import Kind, Mention
 from notecoder.fhir.dosages import dosages_of
 from notecoder.fhir.named_codes import NamedCodes
 from notecoder.fhir.observations import observation_of
+from notecoder.fhir.quantities import quantity_of
 from notecoder.profiles.grammar.compiler import compile_resource
 from notecoder.profiles.grammar.narrow import ABSENT, narrow, only_value
 from notecoder.profiles.grammar.nodes import Object, Slot
 
 _CONCEPT = Slot("concept")
+_LONGEST_CELL = 8
 _CLINICAL_STATUSES = ("active", "resolved")
 _VERIFICATIONS = ("refuted", "unconfirmed")
 
@@ -75,12 +77,20 @@ def _evidence(mention: Mention, decision: Decision, visit: Visit, codes: NamedCo
 def _is_of_this_visit(mention: Mention, decision: Decision) -> bool:
     """A past operation or last month's result must not be filed under today's encounter."""
     if mention.when:
-        return mention.when.text.casefold() == "today"
+        return mention.when.is_today
     if decision.resource_type in ("Procedure", "Immunization") or mention.kind is Kind.TEST:
         return decision.intent is not None or mention.sentence.section is Section.PROCEDURE
     if mention.kind is Kind.VITAL_SIGN:
-        return mention.sentence.section is Section.EXAM
+        return mention.sentence.section is Section.EXAM or _is_in_a_row_of_vitals(mention)
     return mention.context.time is Time.CURRENT
+
+
+def _is_in_a_row_of_vitals(mention: Mention) -> bool:
+    """EHRs print the visit's as "Pulse 76 | Wt 118 kg", right after the history."""
+    sentence = mention.sentence
+    row = sentence.note[sentence.start : sentence.end]
+    is_row = " | " in row and all(len(cell.split()) <= _LONGEST_CELL for cell in row.split("|"))
+    return sentence.section is Section.NARRATIVE and is_row and not mention.place
 
 
 def _when(mention: Mention, element: str) -> Json:
@@ -103,6 +113,8 @@ def _condition(mention: Mention, decision: Decision, concept: Json, codes: Named
             "condition-ver-status", status if status in _VERIFICATIONS else "confirmed"
         ),
         "category": codes.hl7("condition-category", category),
+        "onsetAge": (mention.onset_age and status != "refuted" and quantity_of(mention.onset_age))
+        or None,
     }
 
 
@@ -122,7 +134,18 @@ def _allergy(mention: Mention, decision: Decision, concept: Json, codes: NamedCo
 
 def _family(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:
     relationship = codes.hl7("v3-FamilyMember", mention.context.person or "")
-    return {"condition": {"code": concept}, "relationship": relationship}
+    death = mention.death
+    condition = {
+        "code": concept,
+        "onsetAge": mention.onset_age and quantity_of(mention.onset_age),
+        "contributedToDeath": (death and death.is_caused) or None,
+    }
+    deceased = (
+        {"deceasedAge": quantity_of(death.age)}
+        if death and death.age
+        else {"deceasedBoolean": death and True}
+    )
+    return {"condition": condition, "relationship": relationship, **deceased}
 
 
 def _procedure(mention: Mention, decision: Decision, concept: Json, codes: NamedCodes) -> Json:

@@ -318,7 +318,7 @@ def test_few_plain_facts_are_marked_for_review(coder):
         ("Na 130 L", {"Sodium [Moles/volume] in Serum or Plasma": "130"}),
         ("K (3.5-5.1) 6.2 mmol/L", {"Potassium [Moles/volume] in Serum or Plasma": "6.2 mmol/L"}),
         (
-            "Creatinine up from 1.1 to 2.4 mg/dL",
+            "Creatinine up to 2.4 mg/dL",
             {"Creatinine [Mass/volume] in Serum or Plasma": "2.4 mg/dL"},
         ),
         ("He lost 5 kg of body weight. Lifts a 20 lb weight.", {"Weight loss (finding)": None}),

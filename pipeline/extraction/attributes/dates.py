@@ -6,7 +6,7 @@ import re
 
 from notecoder.extraction.mention import When
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _COUNTS = {"a": 1, "an": 1} | {
     word: count
     for count, word in enumerate("one two three four five six seven eight nine ten".split(), 1)  # noqa: SIM905
@@ -14,14 +14,18 @@ _COUNTS = {"a": 1, "an": 1} | {
 _DAYS_IN = {"day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _LONGEST_LIFE = 120 * _DAYS_IN["year"]
 _YEAR = r"(?:19|20)[0-9]{2}"
+RELATIVE = (
+    rf"(?P<rough>about |approximately |over )?(?P<count>[0-9]+|{'|'.join(_COUNTS)}|several|a few)"
+    r" (?P<unit>day|week|month|year)s? ago|last (?P<last>week|month|year)|yesterday|today"
+)
 _WHEN = re.compile(
-    r"(?:[\s,:(-]|\b(?:in|on|from|dated|was|were|done|performed|obtained|given|taken|back)\b){1,20}?"
+    r"(?:[\s,:(-]|\b(?:in|on|from|dated|was|were|done|performed|obtained|given|taken"
+    r"|back)\b){1,20}?"
     rf"(?P<text>(?P<iso>{_YEAR}-[0-9]{{2}}-[0-9]{{2}})"
     rf"|(?:(?P<first>[0-9]{{1,2}})/(?:(?P<second>[0-9]{{1,2}})/)?"
-    rf"|(?P<month>{'|'.join(_MONTHS)})[a-z]*\.? "
+    rf"|(?P<month>{'|'.join(MONTHS)})[a-z]*\.? "
     rf"(?:(?P<day>[0-9]{{1,2}}),? |of )?)?(?P<year>{_YEAR})"
-    rf"|(?P<rough>about |approximately |over )?(?P<count>[0-9]+|{'|'.join(_COUNTS)}|several|a few)"
-    r" (?P<unit>day|week|month|year)s? ago|last (?P<last>week|month|year)|yesterday|today)"
+    rf"|{RELATIVE})"
     r"\b(?!\s*(?:mg|mcg|units?|iu|ml)\b)",
     re.IGNORECASE,
 )
@@ -30,11 +34,11 @@ _WHEN = re.compile(
 def read_when(note: str, start: int, end: int, today: datetime.date | None = None) -> When | None:
     if not (found := _WHEN.match(note, start, end)):
         return None
-    date = _date(found) or (_relative(found, today) if today else None)
-    return When(" ".join(found["text"].split()), date)
+    date = _date(found) or (relative_date(found, today) if today else None)
+    return When(" ".join(found["text"].split()), date, found["text"].casefold() == "today")
 
 
-def _relative(found: re.Match[str], today: datetime.date) -> str | None:
+def relative_date(found: re.Match[str], today: datetime.date) -> str | None:
     """The day, month or year that holds every day which the words may mean."""
     if not (window := _days_back(found, today)) or max(window) > _LONGEST_LIFE:
         return None
@@ -67,7 +71,7 @@ def _date(found: re.Match[str]) -> str | None:
     elif not found["year"]:
         return None
     elif found["month"]:
-        year, month = int(found["year"]), _MONTHS.index(found["month"].casefold()) + 1
+        year, month = int(found["year"]), MONTHS.index(found["month"].casefold()) + 1
         day = int(found["day"] or 0)
     else:
         year, month, day = (int(found[part] or 0) for part in ("year", "first", "second"))

@@ -1,176 +1,209 @@
-"""Reads a measured value and its unit from the text after a measurement's name."""
+"""Reads one value with its unit: a number, a pair, a grade, a titre or a word."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
+from enum import Enum
 
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.numbers import NUMBER, decimal_of
+from notecoder.extraction.mention import Limits, When
 from notecoder.extraction.phrases import word_set
 from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.stores.units import to_ucum
 
-_LISTS = WordLists(__file__)
-_COMPARATORS = _LISTS.table("comparators")
-_LEAD = (
-    r"(?:[\s:=,(|~*]|(?<=\w)[+⁺⁻]|[-–−](?=\s)|(?<=\w)-|\([^()\d]{1,30}\)|\)"
-    rf"|\b(?:{'|'.join(_LISTS.entries('between name and value'))})\b){{0,40}}?"
-)
-_VALUE = (
-    rf"(?:(?P<comparator>{'|'.join(sorted(_COMPARATORS, key=len, reverse=True))})\s*)?"
-    rf"(?P<minus>(?<=[\s:=(])[-−])?(?P<number>{NUMBER})"
-)
-_FIRST = re.compile(_LEAD + _VALUE, re.IGNORECASE)
-_AGAIN = re.compile(
-    r"(?:\s?\([^()\d]{1,30}\))?[\s,;(]*(?:and |but |with |on )*"
-    rf"(?:repeat(?:ed)?|recheck(?:ed)?|then|now|today)\b{_LEAD}{_VALUE}",
-    re.IGNORECASE,
-)
-# Of "up from 1.1 to 2.4", only the last is the present value.
-_FROM = re.compile(r"(?:\s+[a-z]+){0,2}\s+from\s+\d[\d./]*\s?[^\s,;]{0,10}\s+to\b", re.IGNORECASE)
-_ANY_WORDS = re.compile(
-    r"(?:[\s:=|)-]|\b(?:is|was|were|are|of)\b){0,40}+((?:[^.;,\n]|[.,](?=\d)){1,80})", re.IGNORECASE
-)
-_NORMAL_RANGE = re.compile(r"\s?\([^()\d]{0,12}[\d.]+ ?[-–] ?[\d.]+[^()]{0,12}\)")
-_SECOND = re.compile(rf"\s*(?:/|over)\s*(?P<number>{NUMBER})(?!/\d)", re.IGNORECASE)
-_FEET_AND_INCHES = re.compile(
-    rf"\s*(?:['’′]|ft\.?|feet|foot),?\s*(?P<number>{NUMBER})(?:\s*(?:[\"”″]|''|in(?:ch(?:es)?)?\b))?",
-    re.IGNORECASE,
-)
-_POUNDS_AND_OUNCES = re.compile(
-    rf"\s*(?:lbs?\.?|pounds?),?\s*(?P<number>{NUMBER})\s*(?:oz|ounces?)\b", re.IGNORECASE
-)
-_NOT_A_VALUE = re.compile(
-    rf"\s*(?:{'|'.join(_LISTS.entries('not a value before'))})\b"
-    r"|\s*(?:[-–]|to\b)\s*\d|[/:]\d|\+|(?:st|nd|rd|th|s)\b",
-    re.IGNORECASE,
-)
-_UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹\]])(?![\w²³⁶⁹]|/\w)")
-_SERIES = re.compile(r"(?:\s*,?\s*and|,)\s+\d+(?![\d/])", re.IGNORECASE)
-_DEGREES = re.compile(r"\s*(?:°|º|degrees?\b)", re.IGNORECASE)
-_IN_WORDS = re.compile(
-    rf"{_LEAD}(?P<outcome>{'|'.join(_LISTS.entries('results in words'))})\b"
-    r"(?=\s*(?:[^\w\s]|$)|[\r\n]|\s+(?:and|but|at|in|on|today|with|when|as|from|this|last)\b)",
-    re.IGNORECASE,
-)
-_NEXT_RESULT = re.compile(r":? [\d.]++(?!\s*(?:times|x\b|tab|cap|pill|-|to\b))", re.IGNORECASE)
-_BEFORE_A_NAME = re.compile(
-    rf"(?<![\w./-])(?P<number>{NUMBER})[ -]?(?P<unit>[^\s\d()]{{1,6}}) "
-    rf"(?:\([^()]{{1,16}}\) )?(?:in |of )?(?:body )?$",
-    re.IGNORECASE,
-)
-_NEXT_IN_A_LIST = re.compile(rf"(?: ?/|,)? ?(?:and )?{_VALUE}", re.IGNORECASE)
-OUTCOMES_BEFORE = word_set(_LISTS.entries("results before a name"))
-_LONGEST_UNIT = 24
+
+class Scale(Enum):
+    """What the values of a test look like."""
+
+    NUMBER = "a number"
+    PRESSURE = "a pressure"
+    SCORE = "a score"
+    #: A weight or a volume, whose unit would elsewhere be that of a dose.
+    AMOUNT = "an amount"
+    CULTURE = "a culture"
+    STAGE = "a stage"
+    GESTATION = "a gestation"
+    #: It may be given as a bare sign: "ER+".
+    MARKER = "a marker"
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    amounts: tuple[Amount, ...]
+    start: int
     end: int
+    amounts: tuple[Amount, ...] = ()
+    words: str | None = None
+    flag: str | None = None
+    limits: Limits | None = None
+    when: When | None = None
     doubt: Doubt | None = None
 
 
+def _pattern(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_LISTS = WordLists(__file__)
+_COMPARATORS = _LISTS.table("comparators")
+_MORE_UNITS = _LISTS.table("units that the table of units lacks")
+OUTCOMES_BEFORE = word_set(_LISTS.entries("results before a name"))
+_COUNTED = r" ?(?:/ ?(?:[uµμ]|mc)l|/ ?mm|per\b|cells|copies|cfu|g\b|grams)"
+# "245 000" is one number and "245 230" two, unless a unit shows that it is large.
+_GROUPED = (
+    r"(?<![\d.])(?:[1-9]\d{0,2}(?: \d{3})? 0\d\d|[1-9]\d{0,2}(?: \d{3}){2}(?= ?[a-z/])"
+    rf"|[1-9]\d{{0,2}} \d{{3}}(?={_COUNTED})|[1-9]\d? \d{{3}}(?= ?(?:[a-zµμ]{{1,4}}/[a-z]|(?:mg"
+    rf"|ml|iu|u)\b)))(?![.,/-]?\d)"
+)
+_VALUE = _pattern(
+    rf"(?:(?P<comparator>{'|'.join(sorted(_COMPARATORS, key=len, reverse=True))}) ?)?"
+    rf"(?P<sign>(?<![\w)+-])[-−–+])?(?P<number>{_GROUPED}|{NUMBER})"
+)
+_SECOND = _pattern(rf"(?: ?mm ?hg)? ?(?:/|over|and(?= \d+ ?mm)) ?(?P<number>{NUMBER})(?!/\d)")
+_OUT_OF = _pattern(r"(?: ?/ ?| (?:out )?of )(\d{1,3})(?![\d/]|\.\d)")
+_IN_TWO_UNITS = (
+    (
+        _pattern(
+            rf" ?(?:['’′]|ft\.?|feet|foot),? ?({NUMBER})(?: ?(?:[\"”″]|''|in(?:ch(?:es)?)?\b))?"
+        ),
+        (Decimal(12), Decimal(1), "in", "[in_i]"),
+    ),
+    (
+        _pattern(rf" ?(?:lbs?\.?|pounds?),? ?({NUMBER}) ?(?:oz|ounces?)\b"),
+        (Decimal(1), 1 / Decimal(16), "lb", "[lb_av]"),
+    ),
+)
+_WEEKS = r" ?(?:weeks?|wks?|w)"
+_AND_DAYS = _pattern(
+    rf"(?:{_WEEKS})?(?:,? ?(?:and )?([0-6]) ?(?:days?|d)\b|(?: and)? ([0-6])/7| ?\+ ?([0-6])d?\b)"
+    rf"(?:{_WEEKS}\b)?"
+)
+_WHOLE_WEEKS = _pattern(rf"{_WEEKS}\b")
+_NOT_A_VALUE = _pattern(
+    rf"[ -]?(?:{'|'.join(_LISTS.entries('not a value before'))})\b(?! ?:? ?\d)"
+    r"|[/:]\d|(?:st|nd|rd|th|['’]?s)\b|[-–]\d"
+)
+_IN_WORDS = _pattern(
+    rf"(?:(?:{'|'.join(_LISTS.entries('before a result in words'))}) )?"
+    rf"(?:{'|'.join(_LISTS.entries('results in words'))})(?![\w'’]|-[a-z])"
+)
+_GRADE = _pattern(
+    r"[1-4]\+(?!\d)|\+{1,4}(?![\w+])|\([-+]\)|(?:[<>]=? ?)?1 ?: ?\d{1,5}(?![\d:])(?! ?[ap]m)"
+)
+_SIGN = _pattern(
+    r"(?:(?<=\w)|(?<=\w ))[-−](?= ?(?:[/,;.)]|$| and\b)| [A-Z]{2})|(?<=\w)-(?= (?!neg|pos|non|not"
+    r"|react|detec|equiv|pend|low)[a-z])"
+)
+_TNM = r"(?:[ycpr]{0,2}[TNM](?:[0-4x]|is)(?:mi|[a-d]\d?)?(?: ?\((?:sn|m|i[-+])\))?)"
+_STAGE = _pattern(
+    rf"(?:{_TNM}(?:,? ?{_TNM}){{0,2}}|(?:IV|I{{1,3}})(?:[A-C][1-3]?|[ES])?|[0-4][A-C][1-3]?"
+    r"|(?-i:[A-D])|[1-5] ?\+ ?[1-5](?! ?=))(?!\w)"
+)
+_SUM = _pattern(r"[1-5] ?\+ ?[1-5] ?= ?(?=\d)")
+_UNIT_END = re.compile(r"(?<=[\w%℃℉²³⁹\]])(?![\w²³⁶⁹^*]\w|[\w²³⁶⁹]|/[^\W\d])")
+_UNKNOWN_UNIT = _pattern(
+    r" ?([^\W\d]{1,8}/(?:[dmuµ]?l|k?g\w{0,4}|mmol|min|hr?|hpf|day)|k(?= ?(?:$|[,.;)])))\b"
+)
+_KIND_OF_UNIT = re.compile(r" (?:FEU|DDU)\b")
+_DEGREES = _pattern(r" ?(?:°|º|degrees?\b|points?\b)")
+_NEXT_RESULT = _pattern(r"[-:=+ ]{1,3}[\d.]++(?!\s*(?:times|x\b|tab|cap|pill|-|to\b))")
+_LEAD = _pattern(r"(?:[\s:=,(]|[-–](?=\s)|\b(?:is|was|of|at|score|level|today)\b){0,40}")
+_LONGEST_UNIT = 24
+
+
 def read_values(note: str, start: int, end: int, pair: bool) -> list[Reading]:
-    """The value after a name, and any repeats of it. `pair` asks for two numbers, as in 120/80."""
-    readings = []
-    if skipped := _FROM.match(note, start, end) or _NORMAL_RANGE.match(note, start, end):
-        start = skipped.end()
-    found = _FIRST.match(note, start, end)
-    while found and (reading := _reading(note, found, end, pair)):
-        readings.append(reading)
-        found = _AGAIN.match(note, reading.end, end)
-    return readings
+    """The number that follows a name directly. `pair` asks for two, as in 120/80."""
+    lead = _LEAD.match(note, start, end)
+    scale = Scale.PRESSURE if pair else Scale.NUMBER
+    reading = lead and read_number(note, lead.end(), end, scale)
+    return [reading] if reading else []
 
 
-def read_value_before(note: str, start: int, end: int) -> tuple[Amount, int] | None:
-    """The "160 cm" of "160 cm tall", and where it starts."""
-    found = _BEFORE_A_NAME.search(note, max(start, end - 2 * _LONGEST_UNIT), end)
-    if found and (ucum := to_ucum(found["unit"])):
-        return Amount(decimal_of(found["number"]), found["unit"], ucum), found.start()
-    return None
+def read_value(note: str, at: int, end: int, scale: Scale) -> Reading | None:
+    found = (
+        (_STAGE.match(note, at, end) if scale is Scale.STAGE else None)
+        or (_SIGN.match(note, at, end) if scale is Scale.MARKER else None)
+        or (_GRADE.match(note, at, end) if scale is not Scale.GESTATION else None)
+        or _IN_WORDS.match(note, at, end)
+    )
+    if found:
+        return Reading(at, found.end(), words=" ".join(found[0].split()))
+    return read_number(note, at, end, scale)
 
 
-def read_list(note: str, start: int, end: int) -> list[Reading]:
-    """The values of "were 18 and 1.2 mg/dL". A unit after the last only is that of all."""
-    readings: list[Reading] = []
-    found = _FIRST.match(note, start, end)
-    while found and (reading := _reading(note, found, _before_slash(note, found, end), False)):
-        readings.append(replace(reading, doubt=None))
-        found = _NEXT_IN_A_LIST.match(note, reading.end, end)
-    if not readings or any(each.amounts[0].unit for each in readings[:-1]):
-        return readings
-    last = readings[-1].amounts[0]
-    doubt = Doubt.SHARED_UNIT if last.unit else None
-    shared = (replace(each.amounts[0], unit=last.unit, ucum=last.ucum) for each in readings[:-1])
-    return [
-        *(Reading((a,), r.end, doubt) for a, r in zip(shared, readings, strict=False)),
-        readings[-1],
-    ]
-
-
-def _before_slash(note: str, found: re.Match[str], end: int) -> int:
-    """In a list, "45/62" is two values and not a date."""
-    slash = re.compile(r"(?: ?[a-zA-Z]{1,3})? ?(?=/ ?\d)").match(note, found.end(), end)
-    return slash.end() if slash else end
-
-
-def words_of_result(note: str, start: int, end: int) -> tuple[str, int] | None:
-    """What follows a name up to the end of its clause, and where that is."""
-    found = _ANY_WORDS.match(note, start, end)
-    words = re.sub(r"(?i)(?:[\s(|/]|\b(?:and|with|but|an?|the)\b)+$", "", found[1]) if found else ""
-    return (" ".join(words.split()), found.start(1) + len(words)) if found and words else None
-
-
-def read_outcome(note: str, start: int, end: int) -> tuple[str, int] | None:
-    """A result in words, such as "positive", and where it ends."""
-    found = _IN_WORDS.match(note, start, end)
-    return (" ".join(found["outcome"].split()), found.end()) if found else None
-
-
-def _reading(note: str, found: re.Match[str], end: int, pair: bool) -> Reading | None:
-    numbers = [decimal_of(found["number"]).copy_sign(Decimal(-1 if found["minus"] else 1))]
-    place = found.end()
-    if pair:
+def read_number(note: str, at: int, end: int, scale: Scale = Scale.NUMBER) -> Reading | None:
+    parts = _SUM.match(note, at, end)
+    if not (found := _VALUE.match(note, parts.end() if parts else at, end)):
+        return None
+    number, place = decimal_of(found["number"].replace(" ", "")), found.end()
+    numbers = [-number if found["sign"] not in (None, "+") else number]
+    comparator = _COMPARATORS.get((found["comparator"] or "").casefold())
+    if whole := _in_two_units(note, place, end, number, scale):
+        return Reading(at, whole[1], (whole[0],))
+    if scale is Scale.PRESSURE:
         if not (second := _SECOND.match(note, place, end)):
             return None
         numbers.append(decimal_of(second["number"]))
         place = second.end()
-    elif inches := _FEET_AND_INCHES.match(note, place, end):
-        height = numbers[0] * 12 + decimal_of(inches["number"])
-        return Reading((Amount(height, "in", "[in_i]"),), inches.end())
-    elif ounces := _POUNDS_AND_OUNCES.match(note, place, end):
-        weight = numbers[0] + decimal_of(ounces["number"]) / 16
-        return Reading((Amount(weight, "lb", "[lb_av]"),), ounces.end())
+    elif scale is Scale.SCORE and (top := _OUT_OF.match(note, place, end)):
+        if number > int(top[1]):
+            return None
+        place = top.end()
     if _NOT_A_VALUE.match(note, place, end):
         return None
-    unit, ucum, place = _unit(note, place, end)
-    comparator = _COMPARATORS.get((found["comparator"] or "").casefold())
-    return Reading(
-        tuple(Amount(number, unit, ucum, comparator) for number in numbers),
-        place,
-        # In "urea and creatinine were 18 and 1.2" it is unclear whose the first number is.
-        Doubt.SEVERAL_NUMBERS if _SERIES.match(note, place, end) else None,
-    )
+    unit, ucum, place = read_unit(note, place, end, scale)
+    return Reading(at, place, tuple(Amount(each, unit, ucum, comparator) for each in numbers))
 
 
-def _unit(note: str, start: int, end: int) -> tuple[str | None, str | None, int]:
+def _in_two_units(
+    note: str, at: int, end: int, number: Decimal, scale: Scale
+) -> tuple[Amount, int] | None:
+    """Feet and inches, pounds and ounces, or weeks and days, as one amount."""
+    for pattern, (large, small, unit, ucum) in _IN_TWO_UNITS:
+        if found := pattern.match(note, at, end):
+            total = number * large + (decimal_of(found[1]) * small).normalize()
+            return Amount(total, unit, ucum), found.end()
+    if scale is Scale.GESTATION and (found := _AND_DAYS.match(note, at, end)):
+        return Amount(number * 7 + int(found[1] or found[2] or found[3]), "d", "d"), found.end()
+    if scale is Scale.GESTATION and (found := _WHOLE_WEEKS.match(note, at, end)):
+        return Amount(number, found[0].strip(), "wk"), found.end()
+    return None
+
+
+def read_unit(
+    note: str, start: int, end: int, scale: Scale = Scale.NUMBER
+) -> tuple[str | None, str | None, int]:
     """The longest unit that starts here: as written, in UCUM, and where it ends."""
-    text = note[start : min(end, start + _LONGEST_UNIT)].splitlines()[:1] or [""]
-    for stop in reversed([stop.start() for stop in _UNIT_END.finditer(text[0])]):
-        written = text[0][:stop].strip()
-        ucum = to_ucum(written)
-        if ucum and not _is_another_word(ucum, text[0][stop:]):
-            return written, ucum, start + stop
-    if unknown := re.match(r" ?([^\W\d]{1,8}/[^\W\d]\w{0,7})\b", text[0]):
-        return unknown[1], None, start + unknown.end()
+    text = re.split(r"[\n\t|]|(?<=\S)  ", note[start : min(end, start + _LONGEST_UNIT)])[0]
+    for stop in reversed([stop.start() for stop in _UNIT_END.finditer(text)]):
+        written = text[:stop].strip()
+        ucum = _MORE_UNITS.get(written.casefold().replace(" ", "")) or to_ucum(written)
+        if ucum and not _is_another_word(
+            written, ucum, note[start + stop : start + stop + 12], scale
+        ):
+            kind = _KIND_OF_UNIT.match(note, start + stop, end)
+            return (written + kind[0], ucum, kind.end()) if kind else (written, ucum, start + stop)
+    if unknown := _UNKNOWN_UNIT.match(note, start, end):
+        return unknown[1], None, unknown.end()
+    if text.startswith(('"', "”", "″")):
+        return "in", "[in_i]", start + 1
     degrees = _DEGREES.match(note, start, end)
     return None, None, degrees.end() if degrees else start
 
 
-def _is_another_word(ucum: str, following: str) -> bool:
+def _is_another_word(written: str, ucum: str, following: str, scale: Scale) -> bool:
     """The preposition "in", the flags H and L, or the next name in "BUN 20 Mg 2.0"."""
+    if re.fullmatch(r"\d+(?:/\d.*)?", written):  # "106" is no power of ten
+        return True
     if ucum == "[in_i]":
-        return bool(re.match(r" \w", following))
-    return ucum in ("h", "L") or (ucum == "mg" and bool(_NEXT_RESULT.match(following)))
+        return written == "in" and bool(re.match(r" (?![A-Z]{2}|Wt)\w", following))
+    if ucum in ("h", "d", "L"):
+        return not (ucum == "L" and scale is Scale.AMOUNT)
+    # A unit has no space but around its slash or its "per", or as in "mm Hg" and "1.73 m2".
+    if re.search(r"(?i)/[a-z]+ [hl]$|^[hl] |^[a-z] [a-z]", written) and "per" not in written:
+        return True
+    is_a_name = written.casefold() in ("mg", "cl", "pl", "f", "c") and written not in ("F", "C")
+    return (is_a_name and bool(_NEXT_RESULT.match(following))) or bool(
+        re.match(r"/[a-z]\b|\. ?diff", following)
+    )

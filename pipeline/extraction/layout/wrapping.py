@@ -13,6 +13,9 @@ _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _LAST_WORD = re.compile(r"(?<![^ ])[a-z]+$", re.IGNORECASE)
 _ANSWER = re.compile(r"(?:[:?-] |:|\s\s|\t)\w+$")
 _COLUMNS = re.compile(r"\S(?:\t|(?<![.:]) {2,}+)\S++(?:\t| {3,}+|(?<![.:]) {2})\S")
+_CELLS = re.compile(r"[|\t]|[^\s.] {3,}+\S| {2}[<>(]?\d")
+#: A line that opens with a date, or with a name and its number.
+_ROW = re.compile(r"\d{1,4}[/-]\d|[a-z]{0,2}[A-Z]\S*+(?: \S++){0,2}? [<>]?\d")
 #: The widths that editors wrap at.
 _NARROWEST, _WIDEST = 36, 132
 #: Where only a part of the note is wrapped, a line this long that goes on in lower case is of it.
@@ -45,9 +48,14 @@ def _goes_on(before: str, after: str, is_full: bool) -> bool:
         return False
     if BULLET.match(after) or before[-1] in ".!?" or _COLUMNS.search(before):
         return False
+    if "|" in after or "\t" in after:
+        return False
     last_word = found[0].lower() if (found := _LAST_WORD.search(before[-12:])) else ""
     if before[-1] == "," or (last_word in _LEAVES_OPEN and not _ANSWER.search(before[-10:])):
         return True
+    is_a_row = _ROW.match(after) and (_ROW.match(before) or not before[-1].islower())
+    if is_a_row or "|" in before or (_CELLS.search(before) and _CELLS.search(after)):
+        return False
     if is_full:
         # An item of a list can fill its line too, but then the next one starts like a sentence.
         return not (after[0].isupper() and after[1:2].islower())

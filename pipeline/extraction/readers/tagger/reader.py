@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from notecoder.extraction.attributes.details import with_details
-from notecoder.extraction.context import Context, Time
+from notecoder.extraction.attributes.results.times import is_dated
+from notecoder.extraction.context import Certainty, Context, Time
 from notecoder.extraction.cues.assertion import context_of, state_in_row
 from notecoder.extraction.cues.scopes import Scopes
 from notecoder.extraction.layout.document import Document
@@ -20,7 +21,7 @@ from notecoder.extraction.readers.names.definitions import definitions_in
 from notecoder.extraction.readers.names.spelling_out import Speller, disambiguated
 from notecoder.extraction.readers.reader import Reading
 from notecoder.extraction.readers.tagger.contexts import context_for, cues_agree
-from notecoder.extraction.readers.tagger.labels import Span, Tagged
+from notecoder.extraction.readers.tagger.labels import NO_FACT, Span, Tagged
 from notecoder.extraction.readers.tagger.reactions import with_reactions
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class TaggerReader:
                 mentions.append(_mention(sentence, places, each, cued, speller))
                 reactions.update(mentions[-1:] if each.span.context == "reaction" else ())
         named = disambiguated(completed(with_reactions(mentions, reactions)))
-        return with_details(named, document)
+        return with_details(named, document, lambda name: speller.readings(name, Kind.TEST))
 
     def _site_terms(self, document: Document) -> Iterator[Span]:
         for sentence in document.sentences if self._lexicon.site_terms else ():
@@ -98,6 +99,10 @@ def _mention(
     # A table's own status outweighs its date.
     if span.context == "past" and state_in_row(sentence, places.start) is Time.CURRENT:
         span = replace(span, context="present")
+    # A time does not make a denial conditional: "no fever on admission".
+    is_denied = span.kind == "problem" and cued.certainty is Certainty.NEGATED
+    if is_denied and span.context == NO_FACT and is_dated(sentence, places.stop):
+        span = replace(span, context="denied")
     kind, context = _KINDS.get(span.kind) or Kind(span.kind), context_for(span, cued)
     scores = replace(tagged.scores, cues_agree=cues_agree(span, context, cued, sentence.section))
     mention = Mention(kind, sentence, places.start, places.stop, (), context=context, scores=scores)

@@ -1,36 +1,217 @@
+"""The grammar of results, with no tagger: a test counts only if a list or its layout shows it."""
+
+import datetime
+import random
+import re
+
 import pytest
 
-from notecoder.extraction.attributes.results import with_results
+from notecoder.extraction.attributes.details import with_details
 from notecoder.extraction.context import Action
 from notecoder.extraction.layout.document import lay_out
 from notecoder.extraction.mention import Kind
 from notecoder.fhir.assemble import detail_of
 from support.stages import mention_in
 
+TODAY = datetime.date(2026, 3, 20)
+
+
+def read(text, tagged=(), kind=Kind.TEST, **context):
+    document = lay_out(text, TODAY)
+    context = context or {"action": Action.DONE}
+    mentions = [mention_in(document, name, kind, **context) for name in tagged]
+    return with_details(mentions, document, lambda name: (name,))
+
+
+def described(text, *tagged):
+    return "; ".join(
+        f"{each.name}={detail_of(each) or ''}"
+        + (f" @{each.when.date}" if each.when and each.when.date else "")
+        + "?" * bool(each.doubts)
+        for each in read(text, tagged)
+        if each.is_observed
+    )
+
+
+# fmt: off
+CASES = {
+    "Recent Labs\nLab  03/02/26  03/03/26\nHGB  9.1*  8.2*":
+        "HGB=9.1 @2026-03-02; HGB=8.2 @2026-03-03",
+    "Lab 03/02/26\n0512 03/03/26\n0430\nHGB  --  7.7*": "HGB=7.7 @2026-03-03",
+    "Lab 03/02/26 03/03/26\nPotassium 4.1": "Potassium=4.1?",
+    "Result\tValue\tRef Range\n Zinc\t64 (L)\t70 - 99 ug/dL": "Zinc=64 ug/dL",
+    "Date | BP-Sys(mm[Hg] | Temp | WT\n10/28/2011 | 114 mmHg |  | 150 lbs":
+        "BP-Sys=114 mm[Hg] @2011-10-28; WT=150 [lb_av] @2011-10-28",
+    "Vital Sign | January 31, 2012 | 20120215\nHeight | 177 cm | 1.78 m":
+        "Height=177 cm @2012-01-31; Height=178 cm @2012-02-15",
+    "Glucose, Random [65-110 mg/dL] | 185 mg/dL *HI* (07/10/2013 22:25:00 America/Chicago)":
+        "Glucose, Random=185 mg/dL @2013-07-10",
+    "Test | Result\nFerritin | pending": "",
+    "Medication | Dose | Date\nPotassium | 20 mEq | 3/1/26": "",
+    "HR RR\n88 16": "HR=88 /min; RR=16 /min",
+    "Hgb 9.1 -> 8.2 g/dL": "Hgb=9.1 g/dL; Hgb=8.2 g/dL",
+    "Creatinine up from 1.1 to 2.4 mg/dL": "Creatinine=1.1 mg/dL; Creatinine=2.4 mg/dL",
+    "Labs today: creatinine 2.3 (baseline 1.0)": "creatinine=2.3 @2026-03-20; creatinine=1.0",
+    "Lipase peaked at 900 on 12/28, 210 today": "Lipase=900 @2025-12-28; Lipase=210 @2026-03-20",
+    "Creatinine 0.9, from 2017.": "Creatinine=0.9 @2017",
+    "Hgb 9.1 8.2": "Hgb=9.1?; Hgb=8.2?",
+    "A1c 7.9% (goal <7%)": "A1c=7.9 %",
+    "Transfuse if Hgb <7.": "",
+    "Lactate 2.1 with a gap near 19": "Lactate=2.1?",
+    "Hgb/Hct 9.1/27%": "Hgb=9.1; Hct=27 %",
+    "H/H 7.4/22.6": "Hgb=7.4; Hct=22.6",
+    "ABG 7.32/48/88/24": "pH=7.32; pCO2=48; pO2=88; HCO3=24",
+    "VBG 7.28/55/24": "pH=7.28?; pCO2=55?; pO2=24?",
+    "138 | 102 | 18\n----+----< 114\n4.1 | 25 | 0.9":
+        "Na=138; Cl=102; BUN=18; Glu=114; K=4.1; CO2=25; Cr=0.9",
+    "CBC 3/1\n  \\ 15.6 /\n9.0 ---- 227\n  / 46.3 \\":
+        "Hgb=15.6 @2026-03-01; WBC=9.0 @2026-03-01; Plt=227 @2026-03-01; Hct=46.3 @2026-03-01",
+    "Platelets 245 000 /uL, TSH <0.01": "Platelets=245000 /uL; TSH=<0.01",
+    "Platelets 245 230": "Platelets=245?; Platelets=230?",
+    "Hgb 91 g/dL, PHQ-9 35, BP 80/120": "Hgb=91 g/dL?; PHQ-9=35?; BP=80/120 mm[Hg]?",
+    "PHQ-9 14/27, was 19 on 8/4": "PHQ-9=14; PHQ-9=19 @2025-08-04",
+    "Apgars 8/9": "Apgars=8; Apgars=9",
+    "30 pack-years. GA 32w4d.": "pack-years=30; GA=228 d",
+    "Carcinoma, ER+/PR-, pT2N1M0.": "ER=+; PR=-; TNM stage=pT2N1M0",
+    "Seen 25/12/2025.\nFerritin 12 ng/mL on 03/02/2026": "Ferritin=12 ng/mL @2026-02-03",
+    "Ferritin 12 ng/mL on 4/1/2026": "Ferritin=12 ng/mL @2026-04-01?",
+    "Date of service: 3/20/2026\nFerritin 12 ng/mL": "Ferritin=12 ng/mL",
+}
+# fmt: on
+
+
+@pytest.mark.parametrize(("text", "results"), CASES.items())
+def test_layouts(text, results):
+    assert described(text) == results
+
 
 @pytest.mark.parametrize(
     ("text", "results"),
     [
-        ("AST/ALT 45/62 U/L.", {"AST": "45 U/L?", "ALT": "62 U/L"}),
-        ("Ht/Wt: 167 cm / 64 kg", {"Ht": "167 cm", "Wt": "64 kg"}),
-        ("HIV neg, RPR NR", {"HIV": "neg", "RPR": "NR"}),
-        ("HIV and RPR were negative.", {"HIV": "negative", "RPR": "negative"}),
-        ("Stain is positive for CD20.", {"CD20": "positive"}),
-        ("HR RR\n88 16", {"HR": "88 /min", "RR": "16 /min"}),
-        ("Cr peaked near 2.6, then fell.", {"Cr": "peaked near 2.6?"}),
-        ("Normal WBC, Hgb 6.8.", {"WBC": "Normal", "Hgb": "6.8"}),
-        ("Normal HR, BP 118/76.", {"HR": "?", "BP": "118/76 mm[Hg]"}),
-        ("glucose neg protein 3+", {"glucose": "neg", "protein": "3+?"}),
-        ("Troponin and Hgb 9.1 g/dL", {"Troponin": "?", "Hgb": "9.1 g/dL"}),
+        ("HIV neg, RPR NR", "HIV=neg; RPR=NR"),
+        ("HIV and RPR were negative.", "HIV=negative; RPR=negative"),
+        ("Stain is positive for CD20.", "CD20=positive"),
+        ("Normal WBC, Hgb 6.8.", "WBC=Normal; Hgb=6.8"),
+        ("Normal HR, BP 118/76.", "HR=?; BP=118/76 mm[Hg]"),
+        ("glucose neg protein 3+", "glucose=neg; protein=3+"),
+        ("UA: neg LE, pos nitrite, 0-2 WBC", "LE=neg; nitrite=pos; WBC=0-2"),
+        ("Troponin and Hgb 9.1 g/dL", "Troponin=?; Hgb=9.1 g/dL"),
+        ("Urine culture grew E. coli.", "Urine culture=E. coli"),
     ],
 )
 def test_each_name_gets_its_own_result_or_a_doubt(text, results):
-    document = lay_out(text)
-    tests = [mention_in(document, name, Kind.TEST, action=Action.DONE) for name in results]
-    read = {m.name: (detail_of(m) or "") + "?" * bool(m.doubts) for m in with_results(tests)}
-    assert read == results
+    assert described(text, *re.findall(r"(?:^|; )([^=]+)=", results)) == results
+
+
+def test_a_row_mends_a_name_that_the_tagger_cut():
+    assert described("Neutrophils, absolute 4.1 x10^9/L", "absolute") == (
+        "Neutrophils, absolute=4.1 10*9/L"
+    )
 
 
 def test_a_venous_saturation_is_no_vital_sign():
-    test = mention_in(lay_out("Venous O2 sat 62%."), "Venous O2 sat", Kind.TEST, action=Action.DONE)
-    assert [each.kind for each in with_results([test])] == [Kind.TEST]
+    assert [each.kind for each in read("Venous O2 sat 62%.", ["Venous O2 sat"])] == [Kind.TEST]
+
+
+@pytest.mark.parametrize(
+    ("text", "onset", "death"),
+    [
+        ("Mother had cancer at age 48.", 48, None),
+        ("Mother died of cancer at 52.", None, (52, True)),
+        ("Mother had cancer at 48, died at age 60.", 48, (60, False)),
+        ("Mother has cancer; father died at 70.", None, None),
+        ("Mother had cancer at 2 sites.", None, None),
+    ],
+)
+def test_ages_of_a_relative(text, onset, death):
+    [found] = read(text, ["cancer"], Kind.PROBLEM, person="mother")
+    assert (found.onset_age and found.onset_age.value) == onset
+    assert (found.death and (found.death.age.value, found.death.is_caused)) == death
+
+
+TESTS = [
+    ("Sodium", "mmol/L", 120, 150), ("ALT", "U/L", 5, 900), ("Vitamin B12", "pg/mL", 90, 900),
+    ("Hemoglobin", "g/dL", 6, 17), ("CA 19-9", "U/mL", 2, 900), ("Zinc, serum", "ug/dL", 30, 99),
+    ("Platelet count", "K/uL", 20, 600), ("eGFR", "mL/min", 9, 90),
+]  # fmt: skip
+HEADINGS = {
+    "name": ["Test", "Component", "Analyte"],
+    "value": ["Result", "Value"],
+    "unit": ["Units", "Unit"],
+    "range": ["Reference Range", "Ref", "Normal"],
+    "flag": ["Flag"],
+    "date": ["Date", "Collected"],
+}
+DATES = ["%m/%d/%Y", "%m/%d/%y", "%Y-%m-%d", "%B %d, %Y", "%Y%m%d", "%m/%d/%Y 10:30", "%d-%b-%Y"]
+
+
+def random_table(chance):
+    """Its rows, and the name, value, unit and date of each result."""
+    tests, form = chance.sample(TESTS, chance.randint(2, 5)), chance.choice(DATES)
+    days = [TODAY - datetime.timedelta(n) for n in chance.sample(range(900), 3)]
+    values = {
+        (test, day): chance.choice(["", "", "<"])
+        + f"{chance.uniform(*test[2:]):.{chance.randint(0, 2)}f}"
+        for test in tests
+        for day in days
+    }
+    shape = chance.choice(["long", "wide", "turned"])
+    if shape == "long":
+        roles = chance.sample(list(HEADINGS), len(HEADINGS))
+        rows = [[chance.choice(HEADINGS[role]) for role in roles]]
+        for ((name, unit, low, high), day), value in values.items():
+            cells = (
+                name,
+                value,
+                unit,
+                f"{low}-{high}",
+                chance.choice(["H", "L", ""]),
+                day.strftime(form),
+            )
+            rows.append([dict(zip(HEADINGS, cells, strict=True))[role] for role in roles])
+    elif shape == "wide":
+        rows = [["Test", "Units", *(day.strftime(form) for day in days)]]
+        rows += [[*test[:2], *(values[test, day] for day in days)] for test in tests]
+    else:
+        rows = [["Date", *(f"{name} ({unit})" for name, unit, *_ in tests)]]
+        rows += [[day.strftime(form), *(values[test, day] for test in tests)] for day in days]
+    return rows, {
+        (test[0], value, test[1], day.isoformat()) for (test, day), value in values.items()
+    }
+
+
+def printed(rows, style):
+    if style == "spaces":
+        widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+        return "\n".join("".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    if style == "markdown":
+        rows = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return "\n".join(map(style.join, rows))
+
+
+@pytest.mark.parametrize("style", ["spaces", "markdown", " | ", "|", "\t"])
+def test_random_tables_are_read_back(style):
+    for seed in range(30):
+        rows, expected = random_table(random.Random(f"{style}{seed}"))
+        found = read(text := printed(rows, style))
+        assert not any(each.doubts for each in found), text
+        assert expected == {
+            (m.name, f"{a.comparator or ''}{a.value}", a.unit, m.when.date)
+            for m in found
+            for a in m.values
+        }, text
+
+
+def test_fuzzed_text_never_crashes_and_every_quote_lies_in_it():
+    chance = random.Random(0)
+    pieces = re.findall(r"\w+|\W", " ".join(CASES))
+    for _ in range(1500):
+        parts = re.findall(r"\w+|\W", chance.choice(list(CASES)))
+        for _ in range(chance.randint(1, 6)):
+            at = chance.randrange(len(parts) + 1)
+            parts[at : at + chance.randint(0, 2)] = chance.choices(pieces, k=chance.randint(0, 3))
+        text = "".join(parts)
+        for each in read(text):
+            start, end = each.original_span
+            assert 0 <= start < end <= len(text), text

@@ -1,0 +1,127 @@
+"""One span for each name of a test in a line: the reader's, those that we list, and a row's."""
+
+import re
+
+from notecoder.extraction.attributes.results.annotations import FLAGS
+from notecoder.extraction.attributes.results.labels import labels_in
+from notecoder.extraction.attributes.results.listed import (
+    AFTER_A_NAME,
+    BEFORE_A_NAME,
+    REACH,
+    known_end,
+)
+from notecoder.extraction.attributes.results.page import Page, Span
+from notecoder.extraction.attributes.values import Scale, read_unit, read_value
+from notecoder.extraction.mention import Kind
+from notecoder.terminologies.stores.words import WORD, normalize
+
+_NO_TEST = re.compile(
+    r"[HL]{1,2}|be|HHI|LLOW|[ECMP][SD]T|(?i:dob|mrn|an?|hi|high|low?|critical|value|lvl|level"
+    r"|count|score|result|baseline|y/o.*)"
+)
+_TNM = re.compile(r"[ycp]{1,2}[TN][0-4x]|T[0-4x][a-d]?,? ?[cp]?N[0-3x]|[NM][0-3x][a-c]?\b")
+_WORD_BEFORE = re.compile(r"(?<![\w/])(?<!\d (?=[aA][mM]))([a-zA-Z]+)[ -]$")
+_WORD_AFTER = re.compile(r"(?:,? |,|/| \()([a-zA-Z]+)\b")
+_HEADS = AFTER_A_NAME | {"culture", "cx", "viral load"}
+
+
+def spans_in(page: Page, line: Span) -> list[Span]:
+    note = page.note
+    tagged = [
+        _trimmed(note, each.name_span, line)
+        for each in page.within(*line)
+        if each.kind is Kind.TEST and each.name_span[0] >= line[0]
+    ]
+    joined: list[Span] = []
+    for start, end in sorted([*tagged, *_listed(note, line), *labels_in(page, line)]):
+        if _names_nothing(page, start, end, line):
+            continue
+        if joined and (start < joined[-1][1] or _is_one_name(note, joined[-1], (start, end))):
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    widened: list[Span] = []
+    for span, (latest, _) in zip(joined, [*joined[1:], (line[1], 0)], strict=False):
+        widened.append(_widened(note, span, widened[-1][1] if widened else line[0], latest))
+    return widened
+
+
+def _trimmed(note: str, span: Span, line: Span) -> Span:
+    """A reader may take the value into the name, as in "WBC-7.9"."""
+    bracket = note.find(" (", *span)
+    if bracket > 0 and read_unit(note, bracket + 2, line[1])[0]:
+        return span[0], bracket
+    known = known_end(note, span[0], line[1])
+    if not known or not re.fullmatch(r"[- :]*[\d.]+", note[known : span[1]]):
+        return span
+    has_own_value = note[known] == "-" and re.match(r"[ :=]+[<>\d]", note[span[1] : span[1] + 8])
+    return span if has_own_value else (span[0], known)
+
+
+def _listed(note: str, line: Span) -> list[Span]:
+    spans, reached = [], line[0]
+    for word in WORD.finditer(note, *line):
+        start = word.start()
+        if start < reached or note[start - 1 : start].isalnum() or word[0][0].isdigit():
+            continue
+        unit, _, stop = read_unit(note, start, line[1])
+        follows_number = word[0].islower() and re.search(r"\d ?$", note[max(0, start - 2) : start])
+        if unit and ("/" in unit or follows_number):
+            reached = stop
+        elif end := known_end(note, start, line[1]):
+            spans.append((start, reached := end))
+    return spans
+
+
+def _names_nothing(page: Page, start: int, end: int, line: Span) -> bool:
+    """A flag, a unit, a time or a tumour's stage, which a reader may take for a name."""
+    note, text = page.note, page.note[start:end]
+    timed = page.calendar.read(note, start, line[1])
+    follows_number = re.search(r"[\d%][ *]*$", note[max(line[0], start - 8) : start])
+    is_a_unit = read_unit(note, start, end)[2] == end and not known_end(note, start, end)
+    return bool(
+        (timed and timed[1] >= end)
+        or (is_a_unit and (follows_number or "/" in text))
+        or _NO_TEST.fullmatch(text)
+        or (
+            (follows_number or note[start - 1 : start] in ("*", "("))
+            and text.casefold() in FLAGS
+            and len(text) > 1
+        )
+        or (
+            text == "blood"
+            and re.search(r"(?:in|of|his|her|the) $", note[max(0, start - 4) : start])
+        )
+        or (
+            (word := read_value(note, start, end, Scale.NUMBER))
+            and word.words == text
+            and len(text) > 3
+        )
+        or _TNM.match(note, start, line[1])
+    )
+
+
+def _is_one_name(note: str, one: Span, other: Span) -> bool:
+    if other[1] - one[0] > REACH:
+        return False
+    first, second = (normalize(note[slice(*each)]) for each in (one, other))
+    if (gap := note[one[1] : other[0]]) == ", ":
+        return second in AFTER_A_NAME and first not in AFTER_A_NAME
+    return gap == " " and (
+        second in _HEADS or first in BEFORE_A_NAME or note[slice(*one)] in ("blood", "Blood")
+    )
+
+
+def _widened(note: str, span: Span, earliest: int, latest: int) -> Span:
+    start, end = span
+    while word := _WORD_BEFORE.search(note, max(earliest, start - 14), start):
+        if normalize(word[1]) not in BEFORE_A_NAME or span[0] - start > REACH:
+            break
+        start = word.start()
+    while word := _WORD_AFTER.match(note, end, latest):
+        # In "Na, urine osmolality" the word is the next name's.
+        goes_on = "," in word[0] and re.match(r" [^\W\d]{4}", note[word.end() : word.end() + 5])
+        if normalize(word[1]) not in AFTER_A_NAME or goes_on or end - span[1] > REACH:
+            break
+        end = word.end()
+    return start, end
