@@ -11,6 +11,25 @@ _ROUTES = {"respiratory": "inhaled"}
 _UNITS = {"ug": "mcg", "µg": "mcg", "u": "unit", "hr": "h", "day": "d", "patche": "patch"}
 _UNITS |= {"suppositorie": "suppository", "teaspoon": "tsp", "tablespoon": "tbsp", "m²": "m2"}
 
+#: One line for each shape that a Dosage can have.
+SHAPES = """Plan:
+- Start prednisone 40 mg daily x 3 days, then 20 mg daily for 3-5 days.
+- Start oxycodone 5-10 mg PO q4-6h prn pain, max 40 mg/day.
+- Start heparin IV at 12-18 units/kg/hr.
+- Start nicotine 21 mg/24 hr patch daily.
+- Start vancomycin 15 mg/kg IV over 60-90 minutes q12h x 4-6 doses, max 2 g/dose.
+- Start warfarin 5 mg Mon/Wed/Fri at 6 pm and 2.5 mg all other days.
+- Start omeprazole 20 mg daily 30 minutes before breakfast.
+- Start metoprolol 25 mg at 0800 and 2000 with food, hold for SBP < 100.
+- Start insulin lispro before meals: 151-200: 2 units, >200: 4 units.
+- Start albuterol 2 puffs 3-4 times a day as needed, max 8 puffs in 24 hours.
+- Start amoxicillin 90 mg/kg/day divided BID for 10 days.
+- Start ceftriaxone 1 g IM once.
+- Start labetalol 200 BID.
+- Start guaifenesin 2 tsp q4h.
+- Start methotrexate 15 mg weekly except in summer.
+"""
+
 
 def _plain(text):
     text = re.sub(r"\d*\.?\d+", lambda n: f"{Decimal(n[0]).normalize():f}", text.lower())

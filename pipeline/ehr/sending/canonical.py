@@ -1,6 +1,7 @@
 """What a clinical resource says, in a form in which ours and a chart's can be compared."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from enum import StrEnum
 
@@ -17,6 +18,7 @@ _TAG = re.compile(r"\s*\([a-z/ ]+\)$")
 _OF_ALLERGY = norm_tokens("allergy") | norm_tokens("allergic")
 _TIMES = ("effectiveDateTime", "performedDateTime", "occurrenceDateTime")
 _PERIODS = ("effectivePeriod", "performedPeriod")
+_PAIRS = (("Range", ("low", "high"), " to "), ("Ratio", ("numerator", "denominator"), " per "))
 
 
 class State(StrEnum):
@@ -135,16 +137,29 @@ def _state(resource: Json) -> State:
 
 def _amount(resource: Json) -> str:
     dosages = resource.get("dosage", resource.get("dosageInstruction", []))
-    doses = [
-        each.get("doseQuantity") for d in _listed(dosages) for each in d.get("doseAndRate", [])
-    ]
+    steps = _listed(dosages)
     parts = [resource, *resource.get("component", [])]
-    quantities = [*doses, *(part.get("valueQuantity") for part in parts)]
+    quantities = [part.get("valueQuantity") for part in parts]
     amounts = [_quantity(each) for each in quantities if each and "value" in each]
+    is_ordered = len({step.get("sequence", 1) for step in steps}) > 1
+    for step in steps:
+        place = f"step {step.get('sequence', 1)}: " if is_ordered else ""
+        amounts += [place + dose for each in step.get("doseAndRate", []) for dose in _doses(each)]
     amounts += [code for _, code in _codes(resource.get("valueCodeableConcept", {}))[:1]]
     return "; ".join(
         [*sorted(amounts), *filter(None, [resource.get("valueString", "").casefold()])]
     )
+
+
+def _doses(dose_and_rate: Json) -> Iterator[str]:
+    """Stored receipts hold these, so the form of a plain dose must never change."""
+    for element, label in (("dose", ""), ("rate", "rate ")):
+        if "value" in (quantity := dose_and_rate.get(f"{element}Quantity") or {}):
+            yield label + _quantity(quantity)
+        for kind, keys, joint in _PAIRS:
+            ends = [dose_and_rate.get(element + kind, {}).get(key, {}) for key in keys]
+            if any("value" in end for end in ends):
+                yield label + joint.join(_quantity(end) if "value" in end else "?" for end in ends)
 
 
 def _quantity(quantity: Json) -> str:

@@ -8,6 +8,7 @@ from notecoder.terminologies.catalog import Catalog
 from support import EXAMPLES, hl7, parsed, resources, rrf_row, rxnorm_names, shared
 from support.bundles import assert_sound
 from support.content import imported
+from support.dosages import SHAPES
 
 AWKWARD = (
     "😀 Weight 180. Ht 5'10\". SpO2 97%. BMI 31.2. SBP 140. Temp 98.6. BP 120/80 on 04/24/2021.\r\n"
@@ -50,6 +51,8 @@ def test_real_notes_with_imported_rxnorm_pass_hl7s_validator(tmp_path, new_home)
         assert_sound(parsed(coded.bundle_json), note.read_text(), catalog)
         files.append(tmp_path / f"{note.stem}.json")
         files[-1].write_text(coded.bundle_json)
+    files.append(tmp_path / "dosages.json")
+    files[-1].write_text(coder.code(SHAPES).bundle_json)
     assert hl7.errors(files, tmp_path) == []
 
 

@@ -16,12 +16,9 @@ def without_old_dose(phrases: Sequence[Phrase], is_changed: bool) -> list[Phrase
         phrase, rest = phrases[at], phrases[at + 1 :]
         is_changed = is_changed or phrase.kind == "CHANGE"
         dosed = [place for place, each in enumerate(kept) if _is_amount(each)]
-        if (
-            phrase.kind == "FROM"
-            and rest
-            and _is_amount(rest[0])
-            and (dosed or not phrase.first.meaning)
-        ):
+        # In "was 10 mg daily" the dose is the only one, but not in "up to 20 mg (was 10 mg)".
+        is_old = dosed or not phrase.first.meaning or any(each.kind == "most" for each in kept)
+        if phrase.kind == "FROM" and rest and _is_amount(rest[0]) and is_old:
             if new := _new_end(rest[0]):
                 kept.append(new)
                 at += 2

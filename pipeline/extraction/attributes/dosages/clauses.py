@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from notecoder.extraction.attributes.dosages.free_text import (
     as_one,
@@ -15,9 +15,11 @@ from notecoder.extraction.attributes.dosages.free_text import (
     opens_band,
     reason_in,
     run_of,
+    site_length,
 )
 from notecoder.extraction.attributes.dosages.kinds import DETAILS, DOSES, FORMS, NUMBERS, TIMINGS
-from notecoder.extraction.attributes.dosages.neighbours import is_drug, up_to_next_drug
+from notecoder.extraction.attributes.dosages.leftovers import Leftovers
+from notecoder.extraction.attributes.dosages.neighbours import up_to_next_drug
 from notecoder.extraction.attributes.dosages.phrases import Phrase
 
 _ENDS = {"STOP", "LINE"}
@@ -25,16 +27,12 @@ _OPENERS = {"VERB", "most", "THEN", "CHANGE", "SUPPLY", "INSTRUCTION", "GLUCOSE"
 _IN_SUPPLY = {"N", "count", "time", "amount", "doses", "SUPPLY", "WORD", "DATE"} | FORMS
 #: Unknown words that may stand between two details, as in "apply a thin layer twice daily".
 _MOST_UNKNOWN = 5
-_NO_DOSE = ("mL", "L", "[foz_us]", "[in_i]")
 _HAS = ("has", "had", "have")
 
 
 @dataclass
-class Clause:
+class Clause(Leftovers):
     phrases: list[Phrase] = field(default_factory=list)
-    #: Phrases further on that may change the dose, and those that may add to the schedule.
-    contrary: list[Phrase] = field(default_factory=list)
-    further: list[Phrase] = field(default_factory=list)
 
 
 def after_name(phrases: Sequence[Phrase], note: str) -> Clause:
@@ -42,14 +40,14 @@ def after_name(phrases: Sequence[Phrase], note: str) -> Clause:
     sentences = _sentences(phrases, note)
     for at, sentence in enumerate(sentences):
         if at and not _runs_on(sentence[1:], clause):
-            _weigh_sentences(sentences[at:], clause)
+            clause.weigh_sentences(sentences[at:])
             break
         own = up_to_next_drug(sentence)
         is_whole = _read(own, clause)
         if len(own) < len(sentence):
             break
         if not is_whole and not (sentences[at + 1 :] and _says_more(sentences[at + 1])):
-            _weigh_sentences(sentences[at + 1 :], clause)
+            clause.weigh_sentences(sentences[at + 1 :])
             break
     return clause
 
@@ -59,27 +57,13 @@ def _says_more(sentence: Sequence[Phrase]) -> bool:
     return any(each.kind == "most" or each.first.text == "sig" for each in sentence[1:2])
 
 
-def _weigh_sentences(sentences: Sequence[Sequence[Phrase]], clause: Clause) -> None:
-    """A dose that follows with no drug of its own may be this drug's."""
-    for at, sentence in enumerate(sentences[:3]):
-        named = up_to_next_drug(sentence)
-        if len(named) < len(sentence) or any(map(is_drug, sentence)):
-            return
-        if at and sentence[0].kind == "LINE":
-            return
-        doses = (each for each in sentence if _is_dose(each))
-        clause.contrary += (p for p in doses if not any(t.meaning in _NO_DOSE for t in p.tokens))
-        pairs = pairwise(sentence)
-        clause.contrary += (b for a, b in pairs if (a.kind, b.kind) == ("TO", "frequency"))
-        if [each.kind for each in sentence[1:2]] == ["VERB"] and sentence[0].kind == "STOP":
-            _weigh(list(takewhile(lambda each: each.kind != "WORD", sentence)), clause)
-
-
 def _sentences(phrases: Sequence[Phrase], note: str) -> list[list[Phrase]]:
     """Up to the next item of a numbered list. Each but the first starts with what ends the last."""
     sentences: list[list[Phrase]] = [[]]
     for at, phrase in enumerate(phrases):
         is_numbered = phrase.kind == "N" and re.match(r"\d\d?[.)]\s+\S", note[phrase.start :][:8])
+        kinds = [each.kind for each in phrases[max(0, at - 6) : at]]
+        is_numbered = is_numbered and kinds.count("OPEN") <= kinds.count("CLOSE")
         if is_numbered and at and phrases[at - 1].kind not in ("SUPPLY", "OPEN", "TO", "WORD"):
             break
         if phrase.kind in _ENDS and not (sentences[1:] and len(sentences[-1]) == 1):
@@ -111,10 +95,6 @@ def _runs_on(sentence: Sequence[Phrase], clause: Clause) -> bool:
     return bool(is_whole and DETAILS & set(known)) and not {"TOPIC", "BREAK"} & set(known)
 
 
-def _is_dose(phrase: Phrase) -> bool:
-    return phrase.kind in DOSES | {"most"} and not any(t.meaning == "%" for t in phrase.tokens)
-
-
 def _read(sentence: Sequence[Phrase], clause: Clause) -> bool:
     """Adds the sentence's phrases, and says whether they were all the dosage's."""
     at = unknown = 0
@@ -126,7 +106,7 @@ def _read(sentence: Sequence[Phrase], clause: Clause) -> bool:
             break
         clause.phrases += phrases
         at += size
-    _weigh(sentence[at:], clause)
+    clause.weigh_rest(sentence[at:])
     return at == len(sentence)
 
 
@@ -143,11 +123,15 @@ def _next(rest: Sequence[Phrase], read: list[Phrase], is_scale: bool) -> tuple[i
         alters = is_titration or phrase.first.meaning == "alters"
         size = 1 + (0 if phrase.first.meaning == "whole" else instruction_length(ahead, alters))
         return size, [as_one("instruction", rest[:size])]
-    if phrase.kind in ("FOR", "NEEDED") and (reason := reason_in(ahead)):
+    # An order's fields stand between commas: "Oral, Every 4 hours PRN, nausea".
+    is_fielded = ("COMMA", "ROUTE") in pairwise(each.kind for each in read)
+    if phrase.kind in ("FOR", "NEEDED") and (reason := reason_in(ahead, is_fielded)):
         words = as_one("reason", ahead[slice(*reason)])
         return 1 + reason[1], [phrase, words] if phrase.kind == "NEEDED" else [words]
     if size := occasion_length(rest[:6], read):
         return size, [as_one("instruction", rest[:size])]
+    if size := site_length(rest[:8], read):
+        return size, [as_one("FILLER", rest[:size])]
     return 1, [phrase]
 
 
@@ -163,7 +147,8 @@ def _ends(phrase: Phrase, ahead: Sequence[Phrase], read: Sequence[Phrase]) -> bo
             return kinds[:1] == ["WORD"]
         case "WORD":
             return _starts_prose(read, ahead)
-        case "IN" if kinds[:2] == ["N", "WORD"] or kinds[:1] == ["WORD"]:  # in three patients
+        case "IN" if kinds[:2] in (["N", "WORD"], ["N", "FILLER"]) or kinds[:1] == ["WORD"]:
+            # As "in three patients".
             return not (TIMINGS | {"amount"}) & set(kinds)
     return phrase.kind in ("BREAK", "TOPIC")
 
@@ -177,15 +162,3 @@ def _starts_prose(read: Sequence[Phrase], ahead: Sequence[Phrase]) -> bool:
         return True
     has_number = bool(ahead) and ahead[0].kind in ("N", "TIME")
     return not has_number and not any(each.kind in DETAILS | FORMS for each in ahead)
-
-
-def _weigh(rest: Sequence[Phrase], clause: Clause) -> None:
-    """What follows the dosage is harmless, unless it speaks of doses or of their times."""
-    is_on_topic = True
-    for phrase in rest:
-        is_on_topic = is_on_topic and phrase.kind != "TOPIC"
-        is_qualifier = phrase.kind == "QUALIFIER" or phrase.first.text == "half"
-        if _is_dose(phrase) or (is_on_topic and is_qualifier):
-            clause.contrary.append(phrase)
-        elif is_on_topic and phrase.kind in ("frequency", "lasting", "NEEDED", "DAY", "WHEN"):
-            clause.further.append(phrase)

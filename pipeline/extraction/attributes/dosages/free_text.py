@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from notecoder.extraction.attributes.dosages.kinds import DETAILS, DOSES
+from notecoder.extraction.attributes.dosages.kinds import DETAILS, DOSES, TIMINGS
 from notecoder.extraction.attributes.dosages.phrases import Phrase
 
 _IN_WORDS = {
@@ -31,10 +31,31 @@ def occasion_length(ahead: Sequence[Phrase], read: Sequence[Phrase]) -> int:
     return at + 1 + words if words and any(each.kind in DOSES for each in read) else 0
 
 
+def site_length(ahead: Sequence[Phrase], read: Sequence[Phrase]) -> int:
+    """The length of "to the eyelids and neck", where it follows a route and a timing follows it."""
+    if ahead[0].kind != "TO" or not read or read[-1].kind != "ROUTE":
+        return 0
+    size = 1 + run_of(ahead[1:], {"WORD", "FILLER", "AND"})
+    return size if size > 1 and run_of(ahead[size:], TIMINGS) else 0
+
+
 def count_bands(phrases: Sequence[Phrase]) -> int:
     return sum(
         p.kind == "compared" or (p.kind == "N" and p.first.meaning in ("-", "to")) for p in phrases
     )
+
+
+def band_of(phrases: Sequence[Phrase], at: int) -> str | None:
+    phrase = phrases[at]
+    number, sign = phrase.token("N"), phrase.token("COMPARED", "AND_BEYOND")
+    if phrase.kind not in ("N", "compared") or not number or number.meaning == "/":
+        return None
+    if sign and not number.numbers[1:]:
+        return f"{sign.meaning}{number.numbers[0]}"
+    if len(number.numbers) == 2 and not sign:
+        return "-".join(map(str, number.numbers))
+    mark = phrases[at - 1].first.text if at else ""
+    return f">{number.numbers[0]}" if mark == "over" and not sign else None
 
 
 def has_scale(phrases: Sequence[Phrase]) -> bool:
@@ -77,10 +98,16 @@ def _is_in_reason(phrase: Phrase, ahead: Sequence[Phrase]) -> bool:
     return phrase.kind in ("ROUTE", "WHEN", "FORM") and is_whole and not word.startswith("q")
 
 
-def reason_in(phrases: Sequence[Phrase]) -> tuple[int, int] | None:
+def reason_in(phrases: Sequence[Phrase], is_fielded: bool) -> tuple[int, int] | None:
     """Where the words stand that say what a drug is for."""
+    if is_fielded and [each.kind for each in phrases[:2]] == ["COMMA", "WORD"]:
+        found = reason_in(phrases[1:], False)
+        return found and (found[0] + 1, found[1] + 1)
     phrases = [
-        as_one("WORD", [each]) if _is_in_reason(each, phrases[at + 1 : at + 3]) else each
+        as_one("WORD", [each])
+        if _is_in_reason(each, phrases[at + 1 : at + 3])
+        or (at and each.kind == "time" and phrases[at - 1].first.text == "than")
+        else each
         for at, each in enumerate(phrases[:_LONGEST_REASON])
     ]
     start = run_of(phrases[:2], {"FOR", "OF", "OPEN"})

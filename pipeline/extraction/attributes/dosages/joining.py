@@ -7,6 +7,7 @@ from decimal import Decimal
 from notecoder.extraction.attributes.dosages.tokens import Token
 
 _NONE = Token("", -1, -1, "")
+_POWERS = ("hundred", "thousand", "million")
 _JOINTS = {"DASH": "-", "TO": "to", "OR": "-", "SLASH": "/"}
 
 
@@ -27,8 +28,16 @@ def add_token(tokens: list[Token], token: Token, text: str) -> None:
         tokens[-3:] = [replace(tokens[-3], end=token.end)]
     elif token.meaning == ">" and (size := _denial(tokens)):  # never take more than
         tokens[-size:] = [Token("MOST", tokens[-size].start, token.end, token.text)]
+    elif _ends_a_word(before, last, token):
+        tokens.append(replace(token, kind="WORD", meaning=""))
     else:
         tokens.append(token)
+
+
+def _ends_a_word(before: Token, last: Token, token: Token) -> bool:
+    """As in "opioid-induced" and "Catapres-TTS"."""
+    is_tight = last.kind == "DASH" and (before.end, last.end) == (last.start, token.start)
+    return is_tight and before.kind == "WORD" and token.kind in ("BREAK", "DAY", "TOPIC")
 
 
 def _is_abbreviation_dot(last: Token, token: Token, text: str) -> bool:
@@ -55,7 +64,7 @@ def _figure(tokens: list[Token], second: Token) -> Token | None:
     """Two numbers with a word or a mark between them, as one."""
     first, joint = tokens[-2:]
     whole = replace(first, end=second.end)
-    is_tens = joint.kind == "DASH" and first.text.endswith("ty")
+    is_tens = joint.kind == "DASH" and (first.text.endswith("ty") or second.text in _POWERS)
     is_hundreds = joint.kind == "AND" and first.numbers[0] >= 100
     if (is_tens or is_hundreds) and (value := _spoken(first, second)):
         return replace(whole, numbers=(*first.numbers[:-1], value))
@@ -74,7 +83,7 @@ def _spoken(first: Token, second: Token) -> Decimal | None:
     head, tail = first.numbers[-1], second.numbers[0]
     if second.text.startswith("and "):
         return head + tail
-    if second.text in ("hundred", "thousand", "million"):
+    if second.text in _POWERS:
         rest = head % 1000 if tail == 100 and head > 1000 else head
         return head - rest + rest * tail if head < 10_000 else None
     is_round = (

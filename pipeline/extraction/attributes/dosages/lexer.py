@@ -29,6 +29,7 @@ _FRACTIONS = {"1/2": ".5", "1/4": ".25", "3/4": ".75", "½": ".5", "¼": ".25", 
 _ROMAN = {"i": "1", "ii": "2", "iii": "3"}
 _MILITARY = re.compile(r"(?:1\d|2[0-3])[0-5]\d")
 _ENDS = ("OPEN", "CLOSE", "COMMA", "STOP", "LINE")
+_BRIEF = ("h", "min")
 _MOST_DIGITS = 12
 _ALSO_WORDS = ("eye", "ear", "night", "sun", "top", "drop", "patches", "post", "pre")
 
@@ -119,6 +120,8 @@ def _in_context(tokens: list[Token], at: int, text: str) -> Token:
         is_a_time = is_a_time or (at > 2 and tokens[at - 1].text in ("at", "@"))
         if is_a_time and after not in ("UNIT", "SLASH"):
             return replace(token, kind="CLOCK")
+    if (before, token.kind, after) == ("UNIT", "A", "TIME") and tokens[at + 1].meaning in _BRIEF:
+        return replace(token, kind="SLASH")  # 5 mg an hour
     sense = _sense(token.text, before, after) or _british_sense(tokens, at, text, after)
     return replace(token, kind=sense[0], meaning=sense[1]) if sense else token
 
@@ -135,6 +138,8 @@ def _sense(word: str, before: str, after: str) -> tuple[str, str] | None:
             return "ROUTE", "enteral route"
         case "ac" | "pc" if after == "MEAL":
             return "AROUND", word.upper()
+        case "nights" if before == "N":
+            return "TIME", "d"
         case "point":
             return "QUALIFIER" if after == "N" else "WORD", ""
         case "sat" | "hr" if after == "COMPARED":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from notecoder.extraction.attributes.dosages.free_text import as_one
+from notecoder.extraction.attributes.dosages.free_text import as_one, run_of
 from notecoder.extraction.attributes.dosages.kinds import DETAILS, DOSES, FORMS, SEPARATORS, TIMINGS
 from notecoder.extraction.attributes.dosages.phrases import Phrase
 from notecoder.extraction.drug_names import drug_readings
@@ -48,7 +48,7 @@ def before_name(phrases: Sequence[Phrase]) -> list[Phrase]:
         is_course = is_course and own[place].tokens[-1].meaning not in ("min", "h")
         if (own[place].kind == "time" and not is_course) or own[place].first.text in _NEW_SUBJECT:
             return own[place + 1 :]
-    if at and own and own[0].kind in DOSES:
+    if at and any(each.kind in DOSES for each in own[: 1 + run_of(own, {"OF", "A"})]):
         lead = phrases[at - 1]
         if lead.kind in ("N", "QUALIFIER", "COMPARED", "SLASH") or lead.first.text == "to":
             own.insert(0, lead)
@@ -66,7 +66,9 @@ def _route_before(phrases: Sequence[Phrase]) -> list[Phrase]:
     own = list(takewhile(lambda each: each.kind in _PLAIN | {"PREPARATION"}, reversed(phrases)))
     route = phrases[-len(own) - 1 :][:1]
     is_route = (
-        route and route[0].kind == "ROUTE" and route[0].first.text.endswith(("al", "ous", "ar"))
+        route
+        and route[0].kind == "ROUTE"
+        and route[0].first.text.endswith(("al", "ous", "ar", "tion"))
     )
     return [*route, *reversed(own)] if is_route and (not own or own[0].kind != "VERB") else []
 

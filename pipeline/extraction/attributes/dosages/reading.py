@@ -37,8 +37,12 @@ def read_dosage(
     blank = _BLANK_LINE.search(note, end, end + LONGEST)
     limit = blank.start() if blank else min(len(note), end + LONGEST)
     clause = after_name(list(phrases_of(tokens_of(note, end, limit))), note)
+    leading = before_name(lead)
+    if not any(each.kind in DETAILS for each in leading):
+        leading = across_mention(before) or leading
+    clause.weigh_lead([each for each in lead if not leading or each.end <= leading[0].start])
     own = [
-        *(before_name(lead) or across_mention(before)),
+        *leading,
         Phrase("name", (Token("name", start, end, ""),)),
         *clause.phrases,
     ]
@@ -62,15 +66,23 @@ def read_dosage(
         phrases = without_old_dose([p for p in own if p.start < end] + named, is_changed)
         dosage = _dosage(phrases, clause, note, is_combination)
     except UnreadError:
-        routes = {each.first.meaning for each in own if each.kind == "ROUTE"}
-        is_one = len(routes) == 1 and not clause.contrary and not is_cut
-        dosage = Dosage("", (Step(route=routes.pop()),) if is_one else (), unread=True)
-    last = max(each.end for each in (*own, *clause.contrary, *clause.further))
-    text = note[start : _sentence_end(note, last, limit) if dosage.unread else end]
+        dosage = Dosage(
+            "", _route_alone(own, leading[-1:] if clause.contrary or is_cut else own), unread=True
+        )
+    every = (*own, *clause.contrary, *clause.further, *clause.nearby)
+    first, last = min([start, *(p.start for p in clause.nearby)]), max(p.end for p in every)
+    text = note[first : _sentence_end(note, last, limit)] if dosage.unread else note[start:end]
     is_modified = any(t.kind == "RELEASE" for t in tokens_of(note, start, end)) or any(
         each.kind == "release" for each in own
     )
     return replace(dosage, text=" ".join(text.split()), modified_release=is_modified), (start, end)
+
+
+def _route_alone(own: list[Phrase], sure: list[Phrase]) -> tuple[Step, ...]:
+    """Of a dosage that is kept as text, its only route holds, if that is among the sure phrases."""
+    routes = {each.first.meaning for each in own if each.kind == "ROUTE"}
+    is_sure = len(routes) == 1 and any(each.kind == "ROUTE" for each in sure)
+    return (Step(route=routes.pop()),) if is_sure else ()
 
 
 def _dosage(phrases: list[Phrase], clause: Clause, note: str, is_combination: bool) -> Dosage:
@@ -84,10 +96,10 @@ def _dosage(phrases: list[Phrase], clause: Clause, note: str, is_combination: bo
         counts = [each.first.numbers for each in phrases if each.kind == "count"]
         is_plain = only.unit[:1] not in "{" and not only.per and not only.numbers[1:]
         held = only if is_plain and set(counts) <= {(1,)} else None
-    if clause.further and any(step.dose for step in steps):
+    if clause.further and (held or any(step != Step() for step in steps)):
         is_doubtful = True
         steps = [replace(step, timing=None, duration=None) for step in steps]
-    is_unread = is_doubtful or doses.is_doubtful
+    is_unread = is_doubtful or doses.is_doubtful or bool(clause.nearby and (held or steps))
     return Dosage("", tuple(steps), held.strength if held else None, doses.form, unread=is_unread)
 
 

@@ -6,47 +6,29 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from notecoder.extraction.attributes.dosages import values
-from notecoder.extraction.attributes.dosages.doses import is_rate
-from notecoder.extraction.attributes.dosages.kinds import SEPARATORS, TIMINGS
+from notecoder.extraction.attributes.dosages.kinds import SEPARATORS
+from notecoder.extraction.attributes.dosages.leftovers import is_in_doubt, says_more
+from notecoder.extraction.attributes.dosages.measures import is_rate
 from notecoder.extraction.attributes.dosages.phrases import Phrase
-from notecoder.extraction.attributes.dosages.tokens import Token
+from notecoder.extraction.attributes.dosages.timings import (
+    ANY_MEAL,
+    DAILY,
+    days_at,
+    one_frequency,
+    with_times_of_day,
+)
 from notecoder.extraction.attributes.dosages.values import ONE, Measure, UnreadError
 from notecoder.extraction.dosage import Step, Timing
 
-WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_DAILY = Timing(1, ONE, "d")
-_ANY_MEAL = {"AC", "PC", "C"}
-#: "Every morning before breakfast" is one time of the day.
-_SAME_TIME = {"MORN": "M", "WAKE": "M", "NOON": "D", "EVE": "V", "HS": "NIGHT"}
-_LEFT_OVER = {"QUALIFIER", "compared", "COMPARED", "UP_TO", "MOST", "OTHER", "TIMES", "UNIT"}
-_LEFT_OVER |= {"AND_BEYOND", "N", "time", "TIME"}
 _ONE_MEAL = re.compile("food|eating|a meal")
 _MINUTES = {"min": 1, "h": 60}
-
-
-def band_of(phrases: Sequence[Phrase], at: int) -> str | None:
-    phrase = phrases[at]
-    number, sign = phrase.token("N"), phrase.token("COMPARED", "AND_BEYOND")
-    if phrase.kind not in ("N", "compared") or not number or number.meaning == "/":
-        return None
-    if sign and not number.numbers[1:]:
-        return f"{sign.meaning}{number.numbers[0]}"
-    if len(number.numbers) == 2 and not sign:
-        return "-".join(map(str, number.numbers))
-    mark = phrases[at - 1].first.text if at else ""
-    return f">{number.numbers[0]}" if mark == "over" and not sign else None
-
-
-def _is_site(before: Sequence[Phrase]) -> bool:
-    """As in "to the left knee"."""
-    known = [each for each in before[-4:] if each.kind not in ("WORD", "FILLER", "EVERY")]
-    return bool(known) and known[-1].kind == "TO"
 
 
 @dataclass
 class Schedule:
     note: str
-    form: str | None
+    is_patch: bool
+    is_intravenous: bool
     step: Step = field(default_factory=Step)
     dose: Measure | None = None
     frequencies: list[Timing] = field(default_factory=list)
@@ -55,7 +37,6 @@ class Schedule:
     #: The relation to the last meal, which "before breakfast and dinner" has for both.
     around: str = "C"
     is_each_meal: bool = False
-    is_every_day: bool = False
     is_divided: bool = False
     is_per_day_in_words: bool = False
     follows: bool = False
@@ -71,7 +52,10 @@ class Schedule:
         self.step = replace(self.step, **{name: joined})
 
     def add_dose(self, measure: Measure, phrase: Phrase) -> None:
-        if is_rate(measure) and (measure.per[-1][0] == 1 or self.form == "patch"):
+        # A patch and a drip run all day.
+        runs = self.is_patch or (self.is_intravenous and measure.unit in ("mL", "L"))
+        is_hourly = is_rate(measure) and (measure.per[-1][0] == 1 or self.is_patch)
+        if is_hourly or (runs and measure.is_per("d")):
             self.set(rate=measure.range)
             return
         size, unit = measure.per[-1] if measure.per else (ONE, "")
@@ -85,51 +69,34 @@ class Schedule:
         phrase = phrases[at]
         before = phrases[at - 1].kind if at else ""
         after = phrases[at + 1].kind if phrases[at + 1 :] else "STOP"
-        is_bare_time = phrase.kind == "time" and before not in ("IN", "TO", "OR")
+        is_bare_time = phrase.kind == "time" and before not in ("IN", "TO", "OR", "reason")
+        is_bare_time &= [each.kind for each in phrases[max(0, at - 2) : at]] != ["IN", "A"]
         if reader := _READERS.get(phrase.kind):
             reader(self, phrase)
         elif phrase.kind == "doses":
             self._doses(phrase, before == "IN")
-        elif phrase.kind == "WHEN":
-            self._when(phrase.first, before == "EVERY")
         elif phrase.kind == "DAY":
-            self._days(phrases, at)
+            self.add("days", *days_at(phrases, at))
         elif phrase.kind == "NEEDED":
             reasons = [each for each in phrases[max(0, at - 1) : at + 2] if each.kind == "reason"]
             self.step = replace(self.step, as_needed=True)
             self.set(**({"reason": self._text(reasons[-1])} if reasons else {}))
         elif is_bare_time and after in SEPARATORS | {"OF", "FILLER", "TOTAL", "name"}:
             self._lasting(phrase)
-        else:
-            self._left_over(phrases, at)
-
-    def _left_over(self, phrases: Sequence[Phrase], at: int) -> None:
-        phrase, ahead = phrases[at], [each.kind for each in phrases[at + 1 : at + 6]]
-        is_added_scale = phrase.first.meaning == "scale" and phrases[at - 1].kind == "AND"
-        is_choice = phrase.kind == "OR" and phrases[at - 1].kind in TIMINGS | {"amount"}
-        if phrase.kind == "N" and (british := values.british_time(phrase.first)):
+        elif phrase.kind == "N" and (british := values.british_time(phrase.first)):
             self.set(duration=british)
-        elif phrase.kind == "QUALIFIER" and phrase.first.text.endswith("days") and "DAY" in ahead:
-            pass  # "Dialysis days (Tue, Thu, Sat)" names them.
-        elif (phrase.kind == "compared" and phrase.token("LEVEL")) or is_added_scale:
-            self.is_doubtful = True
-        elif phrase.kind in _LEFT_OVER or is_choice:
-            raise UnreadError
-        elif (
-            phrase.kind == "WORD" and (self.dose or self.frequencies) and not _is_site(phrases[:at])
-        ):
-            # An unknown word may change what follows it, as in "first Monday".
-            if [kind for kind in ahead[:2] if kind != "FILLER"][:1] in (["DAY"], ["WHEN"]):
-                raise UnreadError
-            self.is_doubtful |= bool(TIMINGS & set(ahead))
+        else:
+            self.is_doubtful |= is_in_doubt(phrases, at)
 
     def _frequency(self, phrase: Phrase) -> None:
         self.is_divided |= bool(phrase.token("DIVIDED"))
+        # After "as needed", "1 dose a day" may be a limit.
+        self.is_doubtful |= self.step.as_needed and bool(phrase.token("DOSE"))
         self.frequencies.append(values.timing_of(phrase.tokens))
 
     def _divided(self, phrase: Phrase) -> None:
         if phrase.first.meaning == "d":  # total daily dose
-            self.frequencies.append(_DAILY)
+            self.frequencies.append(DAILY)
         self.is_divided |= phrase.kind == "DIVIDED" or bool(phrase.first.meaning)
 
     def _lasting(self, phrase: Phrase) -> None:
@@ -143,11 +110,11 @@ class Schedule:
             raise UnreadError
         self.set(over=values.time_of(phrase))
 
-    def _when(self, event: Token, is_every: bool) -> None:
+    def _when(self, phrase: Phrase) -> None:
+        event = phrase.first
         codes = event.meaning.split()
         self.add("when", *codes)
-        self.is_every_day |= is_every or event.text.startswith(("q", "nightly"))
-        self.is_each_meal |= codes[0] in _ANY_MEAL and not _ONE_MEAL.search(event.text)
+        self.is_each_meal |= codes[0] in ANY_MEAL and not _ONE_MEAL.search(event.text)
         if event.text[:3] in ("bid", "tid"):
             self.frequencies.append(Timing(2 + (event.text[0] == "t"), ONE, "d"))
 
@@ -215,18 +182,6 @@ class Schedule:
             else:
                 self.add("instructions", self._text(phrase))
 
-    def _days(self, phrases: Sequence[Phrase], at: int) -> None:
-        days = phrases[at].first.meaning.split()
-        kinds = [each.kind for each in phrases[max(0, at - 2) : at + 2]]
-        is_listed = kinds[3:] == ["DASH"] or (at > 2 and phrases[at - 3].kind == "DASH")
-        if kinds[:2] == ["DAY", "TO"] or (kinds[:2] == ["DAY", "DASH"] and not is_listed):
-            ends = (phrases[at - 2].first.meaning, phrases[at].first.meaning)
-            if not set(ends) <= set(WEEK):
-                raise UnreadError
-            start, end = map(WEEK.index, ends)
-            days = [WEEK[(start + day) % 7] for day in range((end - start) % 7 + 1)]
-        self.add("days", *days)
-
     def _most(self, phrase: Phrase) -> None:
         if phrase.first.kind == "UP_TO" and phrase.token("TIMES", "X", "REPEATS"):
             self.ceiling = phrase
@@ -236,17 +191,8 @@ class Schedule:
             self._in_words(phrase)
 
     def _instruction(self, phrase: Phrase) -> None:
-        first, text = phrase.first, self._text(phrase)
-        alters = first.meaning == "alters" or first.kind == "CHANGE"
-        units = {each.meaning for each in phrase.tokens if each.kind in ("UNIT", "FORM")}
-        has_dose = bool(phrase.token("N")) and bool(units - {"%", "mL"})
-        skips_days = phrase.token("DAY", "QUALIFIER") and first.text in ("hold", "do not", "don't")
-        if skips_days or (has_dose and not alters):
-            raise UnreadError
-        has_time = phrase.token("DAY", "QUALIFIER", "FREQUENCY", "ADVERB", "EVERY")
-        is_repeat = "repeat" in first.text or first.text.startswith(("may", "can", "mr"))
-        self.is_doubtful |= bool(has_dose or has_time or is_repeat or first.kind == "IF")
-        self.add("instructions", text)
+        self.is_doubtful |= says_more(phrase)
+        self.add("instructions", self._text(phrase))
 
     def finished(self) -> Step:
         if self.ceiling:
@@ -257,9 +203,12 @@ class Schedule:
                 self.add("limits", limit)
             else:
                 self._in_words(self.ceiling)
-        timing, dose = self._timing(), self.dose
+        dose = self.dose
+        said = one_frequency(self.frequencies, self.is_divided or not dose or dose.is_per("d"))
+        timing, is_doubtful = with_times_of_day(said, self.step, self.is_each_meal)
+        self.is_doubtful |= is_doubtful
         if dose and self.is_divided and not dose.is_per("d", "wk", "h"):
-            if _DAILY not in self.frequencies and not (timing and timing.period_unit == "d"):
+            if DAILY not in self.frequencies and not (timing and timing.period_unit == "d"):
                 raise UnreadError
             dose = replace(dose, per=(*dose.per, (ONE, "d")))
         elif dose and self.is_per_day_in_words and dose.is_per("d", "wk") and not timing:
@@ -267,53 +216,13 @@ class Schedule:
         step = replace(self.step, dose=dose.range if dose else None, route=self.step.route or None)
         return replace(step, timing=timing)
 
-    def _said_timing(self) -> Timing | None:
-        said = list(dict.fromkeys(self.frequencies))
-        if said[1:] and _DAILY in said:
-            said.remove(_DAILY)
-            if said[0].period_unit != "h" and (said[0].period, said[0].period_unit) != (ONE, "d"):
-                raise UnreadError
-            if not self.is_divided and self.dose and not self.dose.is_per("d"):
-                raise UnreadError
-        if len(said) == 2 and said[1] == Timing(1, 24 * ONE / said[0].times, "h"):
-            said.pop()  # BID (every 12 hours)
-        if said[1:]:
-            raise UnreadError
-        return said[0] if said else None
-
-    def _timing(self) -> Timing | None:
-        """Times of the day imply a frequency, and must agree with any that is said."""
-        step, timing = self.step, self._said_timing()
-        events = {_SAME_TIME.get(each, each) for each in step.when if each not in _ANY_MEAL}
-        events = {each[-1] if each[:-1] in _ANY_MEAL else each for each in events}
-        times = len(step.clock) or len(events)
-        if not times:
-            return timing
-        if self.is_each_meal and not step.clock and events == {"NIGHT"}:
-            # "TID with meals and at bedtime" is four times.
-            self.is_doubtful |= bool(timing and timing.times != 4)
-            return None if timing and timing.times != 4 else timing
-        if timing is None:
-            # "Once at night" may be each night.
-            is_once = step.count and step.count.low.value == 1
-            self.is_doubtful |= bool(is_once)
-            return (
-                None
-                if (step.days and not self.is_every_day) or is_once
-                else Timing(times, ONE, "d")
-            )
-        if (timing.period, timing.period_unit) == (ONE, "d") and times != timing.times:
-            if timing != _DAILY:
-                raise UnreadError
-            return Timing(times, ONE, "d")
-        return timing
-
 
 _READERS: dict[str, Callable[[Schedule, Phrase], None]] = {
     "ROUTE": Schedule._route,
     "frequency": Schedule._frequency,
     "lasting": Schedule._lasting,
     "over": Schedule._over,
+    "WHEN": Schedule._when,
     "CLOCK": Schedule._clock,
     "reason": Schedule._reason,
     "most": Schedule._most,

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from notecoder.extraction.attributes.dosages.doses import Doses, is_rate
+from notecoder.extraction.attributes.dosages.free_text import band_of
 from notecoder.extraction.attributes.dosages.kinds import SEPARATORS, TIMINGS
+from notecoder.extraction.attributes.dosages.measures import Doses, is_rate
 from notecoder.extraction.attributes.dosages.phrases import Phrase
-from notecoder.extraction.attributes.dosages.schedule import WEEK, Schedule, band_of
+from notecoder.extraction.attributes.dosages.schedule import Schedule
+from notecoder.extraction.attributes.dosages.timings import WEEK
 from notecoder.extraction.attributes.dosages.values import ONE, UnreadError
 from notecoder.extraction.dosage import Step
 
@@ -22,10 +24,11 @@ def steps_of(phrases: Sequence[Phrase], doses: Doses, note: str) -> tuple[list[S
         for at in range(len(phrases) if is_scale else 0)
         if at not in doses.at and (band := band_of(phrases, at))
     }
-    is_patch = any(each.first.meaning == "transdermal route" for each in phrases)
+    routes = {each.first.meaning for each in phrases if each.kind == "ROUTE"}
+    is_patch = doses.form == "patch" or "transdermal route" in routes
     parts = []
     for places in _parts(phrases, doses, bands):
-        part = Schedule(note, "patch" if is_patch else doses.form)
+        part = Schedule(note, is_patch, "intravenous route" in routes)
         for at in places:
             if at in bands:
                 part.set(band=bands[at])
@@ -46,7 +49,7 @@ def _parts(phrases: Sequence[Phrase], doses: Doses, bands: dict[int, str]) -> It
     for at, phrase in enumerate(phrases):
         measure = doses.at.get(at)
         slot = "band" if at in bands else "dose" if measure else None
-        if phrase.kind == "THEN" and seen:
+        if phrase.kind == "THEN" and (seen or any(p.kind == "lasting" for p in phrases[start:at])):
             yield range(start, at)
             start, seen = at, {}
         elif slot in seen:
