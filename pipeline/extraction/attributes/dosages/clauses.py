@@ -63,8 +63,8 @@ def _sentences(phrases: Sequence[Phrase], note: str) -> list[list[Phrase]]:
     for at, phrase in enumerate(phrases):
         is_numbered = phrase.kind == "N" and re.match(r"\d\d?[.)]\s+\S", note[phrase.start :][:8])
         kinds = [each.kind for each in phrases[max(0, at - 6) : at]]
-        is_numbered = is_numbered and kinds.count("OPEN") <= kinds.count("CLOSE")
-        if is_numbered and at and phrases[at - 1].kind not in ("SUPPLY", "OPEN", "TO", "WORD"):
+        in_brackets = kinds.count("OPEN") > kinds.count("CLOSE")
+        if is_numbered and at and not in_brackets and kinds[-1] not in ("SUPPLY", "TO", "WORD"):
             break
         if phrase.kind in _ENDS and not (sentences[1:] and len(sentences[-1]) == 1):
             sentences.append([])

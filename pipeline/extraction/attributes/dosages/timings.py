@@ -31,10 +31,8 @@ def one_frequency(frequencies: Sequence[Timing], is_total: bool) -> Timing | Non
     said = list(dict.fromkeys(frequencies))
     if said[1:] and DAILY in said:
         said.remove(DAILY)
-        is_in_a_day = said[0].period_unit == "h" or (said[0].period, said[0].period_unit) == (
-            1,
-            "d",
-        )
+        period = said[0].period, said[0].period_unit
+        is_in_a_day = said[0].period_unit == "h" or period == (ONE, "d")
         if not (is_in_a_day and is_total):
             raise UnreadError
     if len(said) == 2 and said[1] == Timing(1, 24 * ONE / said[0].times, "h"):
