@@ -22,7 +22,7 @@ _TESTS = WordLists(__file__).table("medcalc")
 _NUMBERS = Path(__file__).parents[2] / "data/numbers"
 _OF_VALUE = {
     Doubt.VALUE_UNREAD, Doubt.VALUE_WITHOUT_UNIT, Doubt.VALUE_IMPOSSIBLE, Doubt.SEVERAL_NUMBERS,
-    Doubt.NUMBER_LEFT, Doubt.DATE_UNCLEAR, Doubt.UNNAMED, Doubt.SHARED_UNIT,
+    Doubt.NUMBER_LEFT, Doubt.DATE_UNCLEAR, Doubt.UNNAMED, Doubt.SHARED_UNIT, Doubt.RESULT_LEFT,
 }  # fmt: skip
 #: The guide leaves these out of its labels.
 _NO_RESULTS = ("Tobacco smoking status", "Resuscitation status")
@@ -81,6 +81,7 @@ def _date(observation):
 
 def _value(text):
     text = "".join(text.casefold().split()).replace("≥", ">=").replace("≤", "<=")
+    text = re.sub(r"^\+(?=\d)", "", text)
     return re.sub(r"\d*\.?\d+", lambda number: f"{Decimal(number[0]).normalize():f}", text)
 
 

@@ -25,6 +25,7 @@ class Result(NamedTuple):
     #: A number, or words in lower case.
     value: Decimal | str
     day: str
+    name: str = ""
 
 
 def _sections(document, codes):
@@ -58,7 +59,8 @@ def entries_of(document):
             stamp = _given(each, "effectiveTime", "value")
             day = day_of_stamp(stamp or _given(each, "effectiveTime/low", "value"))
             is_told = value in numbers or (isinstance(value, str) and value and value in narrative)
-            found[Result(code, value, str(day or ""))] = bool(is_told)
+            name = _given(each, "code", "displayName")
+            found[Result(code, value, str(day or ""), name)] = bool(is_told)
     return found
 
 
@@ -71,8 +73,15 @@ def results_of(resources):
                 yield Result(coding.get("code"), value, resource.get("effectiveDateTime", "")[:10])
 
 
-def is_same_test(store, first, second):
+def _analyte(name):
+    return re.split(r" [\[(]|/1\.73| in ", name.casefold().removeprefix("deprecated "))[0]
+
+
+def is_same_test(store, first, second, name=""):
+    """Where the store lacks the second code, its `name` in the export is compared."""
     concepts = [store.lookup(code or "") for code in (first, second)]
+    if concepts[0] and not concepts[1]:
+        return _analyte(concepts[0].display) == _analyte(name)
     components = [each and each.properties.get("component") for each in concepts]
     return first == second or bool(components[0] and components[0] == components[1])
 
@@ -109,11 +118,12 @@ def _score(markup, setting):
         counts["entries"] += 1
         if is_told:
             valued = [each for each in ours if each.value == entry.value]
-            named = [each for each in valued if is_same_test(store, each.code, entry.code)]
+            named = [
+                each for each in valued if is_same_test(store, each.code, entry.code, entry.name)
+            ]
             is_right = any(entry.day in ("", each.day) for each in named)
             counts.update(both=1, value=bool(valued), code=bool(named), right=is_right)
             if not is_right:
-                # No other code can be shown to be for the same test as one that the store lacks.
                 counts["unknown"] += (concept := store.lookup(entry.code)) is None
                 setting.error(*entry, concept and concept.display, "got", *map(tuple, valued))
     wrong = allergies_as_medications(document, note.text, coded.facts)

@@ -17,6 +17,7 @@ class Doubt(StrEnum):
     VALUE_IMPOSSIBLE = "the value is outside the possible range"
     SEVERAL_NUMBERS = "several numbers follow the name"
     NUMBER_LEFT = "a number beside the result is not accounted for"
+    RESULT_LEFT = "what may be another result stands near it, and was not read"
     DATE_UNCLEAR = "it is unclear which date is this result's"
     UNNAMED = "the note does not name the test, which is told from the value's place"
     SHARED_UNIT = "its unit is written after a later value"

@@ -19,7 +19,10 @@ _COMPONENT = re.compile(r"(?:10\*-?\d+|\d+|(?P<symbol>[^{}]+?)(?P<power>-?\d+)?)
 @lru_cache(maxsize=4096)
 def to_ucum(written: str) -> str | None:
     """The UCUM code of a unit in any letter case, or None if it is no unit that we know."""
-    text = written.casefold().translate(_SUPERSCRIPTS).replace(" per ", "/")
+    text = re.sub("10(?=[¹³⁶⁹])", "10^", written.casefold())
+    text = text.translate(_SUPERSCRIPTS).replace(" per ", "/")
+    # Before a volume, "109" is a power whose raised digit was lost. Alone, it is a number.
+    text = re.sub(r"^10(?=(?:3|6|9|12) ?/ ?[^\W\d])", "10^", text)
     text = re.sub(r"\s+", "", re.sub(r"^per ", "/", text))
     if text in _WHOLE:
         return _WHOLE[text]
@@ -32,7 +35,7 @@ def to_ucum(written: str) -> str | None:
 
 
 def _part(text: str) -> str | None:
-    if power := _POWER_OF_TEN.fullmatch(text):
+    if not text.isdecimal() and (power := _POWER_OF_TEN.fullmatch(text)):
         return f"10*{power[1]}"
     text = text.replace("^", "")
     if text in _PARTS:

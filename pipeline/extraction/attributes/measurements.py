@@ -15,6 +15,8 @@ BLOOD_PRESSURE = _VITAL_SIGNS["bp"]
 TEST_NAMES = Phrases(_LISTS.table("tests"))
 MEASURED_NAMES = Phrases(_LISTS.table("tests") | _VITAL_SIGNS)
 SPECIMENS = Phrases(_LISTS.table("specimens"))
+#: A test with no specimen is taken to be of blood.
+OF_BLOOD = (None, "Bld", "Ser/Plas", "BldA", "BldV", "Bld whole")
 _SCORES = Phrases({name: int(top) for name, top in _LISTS.table("scores").items()})
 PACK_YEARS = _LISTS.table("tests")["pack years"]
 _OF_SOMETHING_ELSE = word_set(_LISTS.entries("of something else"))

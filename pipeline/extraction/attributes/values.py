@@ -54,7 +54,7 @@ _COUNTED = r" ?(?:/ ?(?:[uµμ]|mc)l|/ ?mm|per\b|cells|copies|cfu|g\b|grams)"
 _GROUPED = (
     r"(?<![\d.])(?:[1-9]\d{0,2}(?: \d{3})? 0\d\d|[1-9]\d{0,2}(?: \d{3}){2}(?= ?[a-z/])"
     rf"|[1-9]\d{{0,2}} \d{{3}}(?={_COUNTED})|[1-9]\d? \d{{3}}(?= ?(?:[a-zµμ]{{1,4}}/[a-z]|(?:mg"
-    rf"|ml|iu|u)\b)))(?![.,/-]?\d)"
+    rf"|ml|iu|u)\b))|[1-9]\d{{0,2}} \d{{3}}(?= ?(?:-+>|→) ?\d{{1,3}} \d{{3}}\b))(?![.,/-]?\d)"
 )
 _VALUE = _pattern(
     rf"(?:(?P<comparator>{'|'.join(sorted(_COMPARATORS, key=len, reverse=True))}) ?)?"
@@ -194,8 +194,6 @@ def read_unit(
 
 def _is_another_word(written: str, ucum: str, following: str, scale: Scale) -> bool:
     """The preposition "in", the flags H and L, or the next name in "BUN 20 Mg 2.0"."""
-    if re.fullmatch(r"\d+(?:/\d.*)?", written):  # "106" is no power of ten
-        return True
     if ucum == "[in_i]":
         return written == "in" and bool(re.match(r" (?![A-Z]{2}|Wt)\w", following))
     if ucum in ("h", "d", "L"):

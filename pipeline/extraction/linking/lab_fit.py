@@ -1,7 +1,11 @@
 """How well a LOINC code fits a result's specimen, unit and scale."""
 
+import re
+from dataclasses import replace
+
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction.amount import Amount
+from notecoder.extraction.attributes.measurements import OF_BLOOD
 from notecoder.extraction.mention import Mention
 from notecoder.terminologies.stores.concepts import Concept
 from notecoder.terminologies.stores.units import measures
@@ -11,6 +15,10 @@ _LISTS = WordLists(__file__)
 _USUAL_SPECIMENS = tuple(_LISTS.entries("usual specimens"))
 _QUALITATIVE = tuple(_LISTS.entries("qualitative"))
 _BLOOD_GASES, _ANY_SPECIMEN = "PPres", "XXX"
+_SIZES = {
+    name.casefold(): [each.split() for each in row.split(";")]
+    for name, row in _LISTS.table("sizes").items()
+}
 _SAME_MEASURE = {"catalytic activity": "arbitrary"}
 
 
@@ -39,6 +47,32 @@ def unit_fits(concept: Concept, amount: Amount) -> bool:
     if concept.kind not in ("Qn", "SemiQn", "OrdQn"):
         return False
     return amount.ucum is None or _measured(amount.ucum) in map(_measured, _units(concept))
+
+
+def of_its_size(concepts: list[Concept], mention: Mention) -> list[Concept]:
+    """For a value with no unit, the codes in whose units charts show such a number."""
+    amount = next(iter(mention.values), None)
+    if not (concepts and amount) or amount.unit or amount.ucum or mention.specimen not in OF_BLOOD:
+        return []
+    analyte = re.sub(r" \[.*| in (?![HL]DL).*", "", concepts[0].display).casefold()
+    form = "decimal" if "." in str(amount.value) else "whole"
+    readings = [
+        replace(amount, ucum=unit)
+        for unit, low, high, *forms in _SIZES.get(analyte, ())
+        if float(low) <= float(amount.value) <= float(high) and form in (forms or [form])
+    ]
+    return [each for each in concepts if any(unit_fits(each, reading) for reading in readings)]
+
+
+def is_a_stray_gas(concept: Concept, mention: Mention) -> bool:
+    """With no pH or other sign of a blood gas near it, "CO2" is the chemistry panel's."""
+    start = mention.name_span[0]
+    near = mention.sentence.note[max(0, start - 200) : start + 200]
+    return (
+        concept.properties.get("property") == _BLOOD_GASES
+        and mention.specimen not in ("BldA", "BldV")
+        and not re.search(r"(?i)\b(?:ph|p[av]?c?o2|[av]bg|gas|hypercap\w+|\w*pap|vent\w*)\b", near)
+    )
 
 
 def may_be(concept: Concept, mention: Mention) -> bool:

@@ -8,7 +8,9 @@ from notecoder.extraction.linking.lab_fit import (
     axes,
     fit,
     has_unit,
+    is_a_stray_gas,
     may_be,
+    of_its_size,
     preference,
     specimen_fit,
     unit_fits,
@@ -53,9 +55,10 @@ def _by_name(mention: Mention, tests: ValueSet, index: WordingIndex | None) -> C
     # With no other word, as in "UA: blood trace", it names the analyte and not the specimen.
     placed = replace(mention, specimen=(specimen if name else None) or mention.specimen)
     readings = [(mention.readings[0], mention), (name, placed)]
-    names = mention.name, mention.readings[0], name
+    # A label, as in a diagram, is our own short name, and its reading says which test is meant.
+    names = mention.readings[0] if mention.label else mention.name, mention.readings[0], name
     listed = _listed(names, placed, tests, index) if index else []
-    named = _named(readings, tests)
+    listed, named = _by_size(listed, placed), _by_size(_named(readings, tests), placed)
     # Of two codes for one measurement, that of the name alone claims no method.
     same = [each for each in named if listed and axes(each.concept) == axes(listed[0].concept)]
     exact = [*same, *listed, *named]
@@ -64,16 +67,29 @@ def _by_name(mention: Mention, tests: ValueSet, index: WordingIndex | None) -> C
     if not matches:
         return Candidates(tests, similar=tuple(shown.values()))
     best, *others = shown.values()
-    doubt = _doubt(best.concept, [each.concept for each in listed], placed)
+    doubt = _doubt(best.concept, [each.concept for each in listed], matches, placed)
     prior = _OF_OTHER_SPECIMEN if specimen_fit(best.concept, placed) is None else 0.0
     chosen = Candidate(best, prior, doubt or (None if exact else Doubt.NEAR_NAME))
     return Candidates(tests, (chosen,), True, tuple(others[:MOST_CANDIDATES]))
 
 
-def _doubt(best: Concept, listed: list[Concept], mention: Mention) -> Doubt | None:
-    """A missing unit matters unless charts report the test in one way only."""
-    alike = [each for each in listed if fit(each, mention) == fit(best, mention)]
-    analytes = list(map(_analyte, alike))
+def _by_size(matches: list[Match], mention: Mention) -> list[Match]:
+    """Without the codes that a bare number is too large or too small for, if any is left."""
+    sized = of_its_size([each.concept for each in matches], mention)
+    return [each for each in matches if each.concept in sized] or matches
+
+
+def _doubt(
+    best: Concept, listed: list[Concept], matches: list[Match], mention: Mention
+) -> Doubt | None:
+    """A missing unit matters where it could change the code."""
+    alike = [
+        each
+        for each in listed or [match.concept for match in matches]
+        if fit(each, mention) == fit(best, mention)
+        and (each is best or not is_a_stray_gas(each, mention))
+    ]
+    analytes = list(map(_analyte, alike)) if listed else []
     if any(analytes[0] - each for each in analytes[1:]):
         return Doubt.AMBIGUOUS
     lacks_unit = mention.kind is Kind.TEST and any(not each.ucum for each in mention.values)

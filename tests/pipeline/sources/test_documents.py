@@ -144,7 +144,6 @@ def test_a_table_keeps_what_its_cells_say_of_each_other(coder):
     ]
 
 
-@pytest.mark.xfail(reason="results are not yet read by their columns' headings", strict=False)
 def test_a_table_s_headings_name_its_tests_and_units(coder):
     html = (
         "<h2>Vital signs</h2><table><tr><th>Date<th>Blood Pressure"

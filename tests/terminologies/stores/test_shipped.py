@@ -93,6 +93,8 @@ def peer():
         ("mIU/L", "m[IU]/L"),
         ("×10⁹/L", "10*9/L"),
         ("x 10^3/uL", "10*3/uL"),
+        ("10⁶/µL", "10*6/uL"),
+        ("109/L", "10*9/L"),
         ("K/uL", "10*3/uL"),
         ("cells/mm3", "/mm3"),
         ("beats per minute", "/min"),
@@ -110,6 +112,7 @@ def test_units_become_ucum(written, code, peer):
 
 def test_what_is_no_unit():
     assert to_ucum("today") is None
+    assert {to_ucum(number) for number in ("103", "106", "109", "1012", "106/60")} == {None}
     assert measures("mmHg") is None
     assert measures("mg/dL") == measures("g/L") != measures("mmol/L")
 

@@ -52,7 +52,8 @@ _ASIDE = re.compile(
     rf"|(?:on|with|after|via|over|for|within|(?:last|past)) {_SPAN}(?:{_OTHER_UNIT}| encounters)"
     rf"|on {NUMBER} ?%"
     r"|[1-4](?:/| of | out of )[1-4] (?:bottles|sets)|2/2(?= [a-z])|ages? \d+|g\d ?p\d+"
-    r"|e[1-4] ?v[1-5t] ?m[1-6]|(?:item|question|type) \d+|\d+ ?% (?:of )?pred\w*"
+    r"|e[1-4] ?v[1-5t] ?m[1-6]|(?:item|question|type|exon) \d+"
+    r"|(?<![a-z\d] )\d+ ?% (?:of )?pred\w*"
     r"|at \d\d?(?:, \d\d?)?(?:,? and \d\d?)? min(?:ute)?s?\b",
     re.IGNORECASE,
 )

@@ -23,9 +23,8 @@ def shared_in(page: Page, cells: dict[str, Span], shared: Series) -> Reading | N
     if cell := cells.get("range"):
         found = read_limits(note, *cell, True)
         limits = found[0] if found else Limits(page.text(cell))
-    elif bounds := [
-        read_number(note, *cells[each]) if each in cells else None for each in ("low", "high")
-    ]:
+    elif "low" in cells and "high" in cells:
+        bounds = (read_number(note, *cells[each]) for each in ("low", "high"))
         low, high = (each.amounts[0] if each else None for each in bounds)
         limits = Limits(f"{low.value}-{high.value}", low, high) if low and high else limits
     if cell := cells.get("unit"):

@@ -7,6 +7,7 @@ from decimal import Decimal
 from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.measurements import (
     NEEDS_UNIT,
+    OF_BLOOD,
     TEST_RANGES,
     VITAL_RANGES,
     scale_of,
@@ -20,7 +21,6 @@ from notecoder.terminologies.stores.units import measures
 _DOSE = re.compile(r"[mu]?g|m?eq|mmol|U|\[IU\]|m?L|.*[gU\]]/(?:kg|min|h|d|m2)\b.*|L/min")
 #: FHIR takes a height in centimetres or inches only.
 _CONVERTED: dict[str | None, tuple[int, str]] = {"m": (100, "cm"), "[ft_i]": (12, "[in_i]")}
-_OF_BLOOD = (None, "Bld", "Ser/Plas", "BldA", "BldV", "Bld whole")
 
 
 def measured(test: Mention, reading: Reading) -> Mention:
@@ -76,7 +76,7 @@ def checked(test: Mention) -> Mention:
     if test.kind is not Kind.TEST or not test.values:
         return test
     amount = test.values[0]
-    ranges = TEST_RANGES.get(test.readings[0].casefold(), {}) if test.specimen in _OF_BLOOD else {}
+    ranges = TEST_RANGES.get(test.readings[0].casefold(), {}) if test.specimen in OF_BLOOD else {}
     if top := top_of(test):
         limits = [(-5.0, float(top))]
     elif amount.ucum:

@@ -19,7 +19,7 @@ _ORGANISM = re.compile(
     r"(?:(?:heavy|light|moderate|scant) growth(?: of|:)? )?"
     rf"(?!(?:{'|'.join(_LISTS.entries('no growth yet'))})\b)([a-z](?:\. ?)?[a-z-]+"
     rf"(?: (?!(?:{'|'.join(_LISTS.entries('after an organism'))})\b)"
-    rf"(?:[a-z]\. ?)?[a-z-]+\b){{0,4}})",
+    rf"(?:[a-z]\. ?)?[a-z-]+\b){{0,4}}(?: in (?:chains|clusters|pairs))?)",
     re.IGNORECASE,
 )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from notecoder.extraction.attributes.results.annotations import read_flag
 from notecoder.extraction.attributes.results.checks import measured
 from notecoder.extraction.attributes.results.page import Page
-from notecoder.extraction.attributes.values import read_number
+from notecoder.extraction.attributes.values import Reading, read_number
 from notecoder.extraction.mention import Mention
 from notecoder.extraction.reasons import Doubt
 
@@ -17,6 +17,7 @@ _NUMBER = r"(?<![\d.])(?:\d{1,4}(?:\.\d{1,2})?|\.\d{1,2})(?![\d.]\d)"
 _LINE = re.compile(
     rf"(?P<label>[^:\n]{{1,40}}:|\s*(?:BMP|CBC|Chem ?7)\b)?(?P<drawn>(?:[-\s|/\\<>+_=─│┼—()*]"
     rf"|{_NUMBER}(?: ?\(?[HL]\b)?)++)"
+    r"(?:(?:drawn|collected|on|from) (?P<day>[\d/-]{3,10})\)?\s*)?"
 )
 _DATE = re.compile(r"[\s(]*1?\d/[1-3]?\d(?:/\d+)?[\s)]*")
 _STROKES = re.compile(r"[-_─—=]{3}|\\|\d ?>[^<]*<|\|[^|]*\|[^<]*<")
@@ -67,7 +68,11 @@ def read_diagrams(page: Page, taken: set[int]) -> Iterator[tuple[int, list[Menti
             _USUAL[name][0] <= number.value <= _USUAL[name][1] for number, name in names.items()
         ]
         if sum(fits) * 3 < len(fits) * 2 or not names:
+            if len(numbers) > 2 and any("\\" in each["drawn"] for each in lines.values()):
+                yield from _unread(page, numbers)
             continue
+        days = (page.calendar.read(page.note, *e.span("day")) for e in lines.values() if e["day"])
+        when = next((timed[0] for timed in days if timed), None)
         doubt = (
             Doubt.NUMBER_LEFT if len(names) < len(numbers) else None if all(fits) else Doubt.UNNAMED
         )
@@ -77,7 +82,16 @@ def read_diagrams(page: Page, taken: set[int]) -> Iterator[tuple[int, list[Menti
                 for n, name in names.items()
                 if n.line == at
             )
-            yield at, list(filter(None, own))
+            yield at, [replace(each, when=when) for each in own if each]
+
+
+def _unread(page: Page, numbers: list[_Number]) -> Iterator[tuple[int, list[Mention]]]:
+    """A diagram in no order that we know is kept as text."""
+    first, end = numbers[0], numbers[-1].end
+    if test := page.test(first.start, first.end, "Laboratory diagram"):
+        words = " ".join(page.note[first.start : end].split())
+        reading = Reading(first.start, end, words=words, doubt=Doubt.VALUE_UNREAD)
+        yield first.line, [measured(test, reading)]
 
 
 def unnamed(page: Page, name: str, start: int, end: int, doubt: Doubt | None) -> Mention | None:

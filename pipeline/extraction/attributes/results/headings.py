@@ -9,7 +9,7 @@ from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.results.listed import known_end
 from notecoder.extraction.attributes.results.page import Page, Span
 from notecoder.extraction.attributes.results.times import CLOCK
-from notecoder.extraction.attributes.values import read_unit
+from notecoder.extraction.attributes.values import Scale, read_unit
 from notecoder.extraction.mention import Kind, When
 
 _LISTS = WordLists(__file__)
@@ -37,6 +37,7 @@ def cells_of(page: Page, line: Span) -> list[Span]:
     """By pipes, else by tabs, else by wide gaps. Only the first two show an empty cell."""
     text = page.text(line)
     bar = next((each for each in "|│\t" if each in text), None)
+    bar = bar or (";" if text.count(";") > 1 and "; " not in text else None)
     if not bar:
         return [each.span() for each in _WIDE.finditer(page.note, *line)]
     cells, at = [], line[0]
@@ -55,6 +56,8 @@ def columns_of(page: Page, line: Span) -> list[Column] | None:
     """None if the line is no row of headings."""
     cells = cells_of(page, line)
     is_loose = len(cells) == 1 and line[1] - line[0] < 3 * _LONGEST
+    if is_loose and page.text(line).rstrip().endswith(":"):
+        return None
     if is_loose:
         cells = [each.span() for each in _HEADING.finditer(page.note, *line)]
     if len(cells) < 2 or any(end - start > _LONGEST for start, end in cells):
@@ -120,7 +123,7 @@ def _column(page: Page, cell: Span) -> Column:
         return Column(cell, "value", When(text))
     bracket = re.search(r" ?[(\[]([^()]*)\)?$|, (\S+)$", text)
     start = cell[0] + bracket.start(bracket.lastindex or 0) if bracket else cell[1]
-    written, ucum, _ = read_unit(page.note, start, cell[1])
+    written, ucum, _ = read_unit(page.note, start, cell[1], Scale.AMOUNT)
     unit = Amount(Decimal(1), written, ucum) if written else None
     inside = page.calendar.read(page.note, start, cell[1]) if bracket else None
     name = (cell[0], cell[0] + bracket.start()) if bracket and (unit or inside) else cell

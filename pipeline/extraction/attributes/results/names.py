@@ -30,7 +30,7 @@ _RECEPTORS = re.compile(r"(?i:her-?2|carcinoma|cancer)|\bER\b.*\bPg?R\b")
 _BETWEEN_ITEMS = re.compile(r"(?: ?\([^()]{1,20}\))?(?:[\s,;|/&]|\b(?:and|with|an?)\b){0,12}")
 _ENDS_ITEM = re.compile(r" ?(?:[^\w ]|$|and\b)|  | (?:[A-Z]|\w+ [<>]?\d)")
 _PAIR = re.compile(r":? [\d.]++ ?/ ?\d")
-_PLAIN = re.compile(r"(?i)pos|neg|non|reactive|trace|not d|detected|[1-4]\+")
+_PLAIN = re.compile(r"(?i)pos|neg|non|reactive|trace|not d|none s|detected|[1-4]\+")
 
 
 class _Named(NamedTuple):
@@ -128,7 +128,7 @@ def _is_sure(page: Page, test: Mention, value: Reading, line: Span) -> bool | No
     if others:
         # "Mag 1.5" is a level in a list of levels, though the reader takes it for a drug.
         is_whole = (
-            value.amounts
+            (value.amounts or others == {Kind.PROCEDURE})
             and known_end(note, *span) == span[1]
             and words_of(test.name) not in TOO_COMMON
         )

@@ -4,27 +4,36 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from notecoder.extraction.attributes.measurements import scale_of
 from notecoder.extraction.attributes.results.dating import dated
 from notecoder.extraction.attributes.results.diagrams import read_diagrams
+from notecoder.extraction.attributes.results.listed import PANELS
 from notecoder.extraction.attributes.results.names import tests_in
 from notecoder.extraction.attributes.results.page import Page, Span, Spell
 from notecoder.extraction.attributes.results.prose import read_line
+from notecoder.extraction.attributes.results.scanner import FRACTION
 from notecoder.extraction.attributes.results.tables import read_tables
+from notecoder.extraction.attributes.results.unclaimed import doubted_for_unclaimed
 from notecoder.extraction.attributes.results.unlabelled import (
     read_gases,
     read_leftovers,
     read_values_first,
     vitals_start,
 )
+from notecoder.extraction.attributes.values import Scale
 from notecoder.extraction.context import Action, Certainty, Context
 from notecoder.extraction.layout.document import Document
 from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.phrases import word_set
+from notecoder.extraction.reasons import Doubt
+from notecoder.terminologies.stores.words import words_of
 
 _H_AND_H = re.compile(r"\b(H)(?: ?[/&] ?| and )(H)\b(?=[^\d\n]{0,24}\d)")
 _FIELD = re.compile(
     r"(?i)[\s*•-]*(?:result|value|units?|flag|ref(?:erence)?(?: range| interval)?"
     r"|(?:normal )?range|collected|date)\s*:"
 )
+_OF_A_GROUP = PANELS | word_set(["fluid csf aspirate log trend collected drawn on of"])
 _BULLET = re.compile(r"[\s*•|]*(?:- )?")
 
 
@@ -39,7 +48,10 @@ def with_results(mentions: Sequence[Mention], document: Document, spell: Spell) 
     lines = [
         drawn[at] if at in drawn else _of_line(page, at, named, drawn) for at in range(len(named))
     ]
-    tests = list(dated(page, lines))
+    for at, below in enumerate(lines[1:]):
+        if any(each.is_observed for each in below) and _is_a_heading(page, at, lines[at]):
+            lines[at] = [_without_result(lines[at][0])]
+    tests = list(dated(page, doubted_for_unclaimed(page, lines, set(drawn))))
     # What is a result's name or value is nothing else, but for the pain that a score rates.
     covered = {
         other
@@ -59,6 +71,24 @@ def with_results(mentions: Sequence[Mention], document: Document, spell: Spell) 
     return sorted(
         [*others, *tests], key=lambda each: (each.sentence.start, each.name_span, each.span[1])
     )
+
+
+def _without_result(test: Mention) -> Mention:
+    context = Context(Certainty.HYPOTHETICAL)
+    return replace(test, kind=Kind.TEST, context=context, outcome=None, doubts=(), quote_span=None)
+
+
+def _is_a_heading(page: Page, number: int, tests: list[Mention]) -> bool:
+    """Whether a line has only a name and a time, as "Pleural fluid 9/20" has."""
+    if len(tests) != 1 or tests[0].values or Doubt.VALUE_UNREAD not in tests[0].doubts:
+        return False
+    test, line = tests[0], page.lines[number]
+    rest = page.note[test.name_span[1] : line[1]].replace(test.when.text if test.when else "", "")
+    is_shown = rest.rstrip().endswith(":") or _OF_A_GROUP.intersection(words_of(page.text(line)))
+    # Else the "3/10" may be a score.
+    is_timed = test.when and not FRACTION.fullmatch(test.when.text)
+    is_plural = test.name.casefold().endswith("s") and not (rest.strip() or test.when)
+    return bool(is_shown or is_timed or is_plural) and set(words_of(rest)) <= _OF_A_GROUP
 
 
 def _tests(page: Page, line: Span) -> list[Mention]:
@@ -90,31 +120,17 @@ def _of_line(
         end = max(start, end)
         reach = _reach(page, number, own[-1], named, drawn) if own and end == line[1] else end
         results = list(read_line(page, own, start, reach))
-        if (
-            first
-            and results
-            and end < line[1]
-            and not (results[-1].values or not results[-1].doubts)
-        ):
+        if first and results and end < line[1] and results[-1].doubts and not results[-1].values:
             # The name of the gas whose values follow.
-            results[-1] = replace(
-                results[-1],
-                outcome=None,
-                doubts=(),
-                quote_span=None,
-                kind=Kind.TEST,
-                context=Context(Certainty.HYPOTHETICAL),
-            )
+            results[-1] = _without_result(results[-1])
         spans = [each.span for each in results if each.is_observed]
         for gap in zip([start, *(e for _, e in spans)], [*(s for s, _ in spans), end], strict=True):
-            is_of_vitals = vitals is not None and gap[1] > vitals
-            found += (
-                read_leftovers(
-                    page, max(gap[0], vitals or 0) if is_of_vitals else gap[0], gap[1], is_of_vitals
-                )
-                if gap[0] < gap[1]
-                else ()
-            )
+            if gap[0] >= gap[1]:
+                continue
+            if vitals is not None and gap[1] > vitals:
+                found += read_leftovers(page, max(gap[0], vitals), gap[1], True)
+            else:
+                found += read_leftovers(page, *gap, False)
         found += results
         start = resume
     return found
@@ -136,7 +152,12 @@ def _reach(
         line = page.lines[below]
         bullet = _BULLET.match(page.note, *line)
         start = bullet.end() if bullet else line[0]
-        if named[below] or below in drawn or start == line[1] or page.within(*line):
+        if named[below] or below in drawn or start == line[1]:
+            break
+        # An indented line under a culture names what it grew.
+        if is_open and scale_of(test) is Scale.CULTURE and page.note[line[0]] in " \t":
+            return line[1]
+        if page.within(*line):
             break
         timed = page.calendar.read(page.note, start, line[1])
         is_dated = (

@@ -45,7 +45,11 @@ def read_paired(page: Page, tests: Sequence[Mention], start: int, end: int) -> l
         doubt = Doubt.NUMBER_LEFT if more else last.doubt
         for test, reading in zip(tests, [*run[:-1], last], strict=True):
             own = _sharing(test, replace(reading, when=when, doubt=doubt), last, run)
-            results.append(replace(measured(test, own), place=place if runs[1:] else None))
+            # In "Urine Na/K" the specimen is that of both.
+            is_slashed = page.note[test.name_span[0] - 1] == "/"
+            specimen = test.specimen or (tests[0].specimen if is_slashed else None)
+            result = replace(measured(test, own), specimen=specimen)
+            results.append(replace(result, place=place if runs[1:] else None))
     return results
 
 

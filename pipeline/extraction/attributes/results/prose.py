@@ -8,7 +8,7 @@ from itertools import pairwise
 from notecoder.extraction.attributes.measurements import scale_of
 from notecoder.extraction.attributes.numbers import NUMBER
 from notecoder.extraction.attributes.results.checks import can_be, measured
-from notecoder.extraction.attributes.results.listed import PANELS
+from notecoder.extraction.attributes.results.listed import PANELS, known_end
 from notecoder.extraction.attributes.results.page import Page
 from notecoder.extraction.attributes.results.pairs import are_paired, read_paired
 from notecoder.extraction.attributes.results.series import Series
@@ -28,7 +28,7 @@ _ANY_WORDS = re.compile(
     r"(?:[\s:=|)-]|\b(?:is|was|were|are|of)\b){0,40}+((?:[^.;,\n]|[.,](?=\d)){1,80})", re.IGNORECASE
 )
 _VALUE_BEFORE = re.compile(
-    rf"(?<![\w./-])(?:[1-4]\+|[<>]?{NUMBER}(?:/\d+)?(?:[ -]?[^\s\d(),;]{{1,6}})??)(?=(?P<link> "
+    rf"(?<![\w./-])(?<!\d:)(?:[1-4]\+|[<>]?{NUMBER}(?:/\d+)?(?:[ -]?[^\s\d(),;]{{1,6}})??)(?=(?P<link> "
     r"(?:\([^()]{1,16}\) )?(?:in |of |on (?:the |a |her |his )?)?(?:body )?)$)|(?<!\S)(?:\+"
     r"|\([-+]\))(?= ?$)",
     re.IGNORECASE,
@@ -39,6 +39,7 @@ _WORD_BEFORE = re.compile(
 _OWN_VALUE = re.compile(r"[ \t:=(-]{0,12}(?:of |is |was )?[<>\d]|[ \t:]{1,12}(?i:neg|pos|tr|non)")
 _APART = re.compile(r"(?:[,;(:]|\b(?:with|and|on)) ?$")
 _NEXT_NAME = re.compile(r"(?:[\s(|/,;]|\b(?:and|with|but|an?|the)\b){1,12}$", re.IGNORECASE)
+_PART = re.compile(r":? (\d\d?)/(\d{2,3})(?![\d/]|\.\d)")
 _MOST_PAIRED = 10
 
 
@@ -110,6 +111,12 @@ def result_of(
 ) -> list[Mention]:
     """By the words between two offsets. What cannot be read is kept as text, for review."""
     note, (first, after), scale = test.sentence.note, test.name_span, scale_of(test)
+    is_unlisted = not known_end(note, first, after) and note[first - 1 : first] != "/"
+    # No date reads "18/51", so it is a score that we do not list.
+    part = _PART.match(note, after, max(end, after))
+    if scale is Scale.NUMBER and is_unlisted and part and "/" not in test.name:
+        score, top = map(int, part.groups())
+        scale = Scale.SCORE if 12 < top >= score and (score > 12 or top > 31) else scale
     ion = re.match(r"[+⁺⁻]{1,2}(?=[- :=]*[\d<>]| of| was| is)|-(?= ?\d)", note[after : after + 12])
     series = Series(note, calendar or Calendar(), scale)
     readings = series.read(after + (ion.end() if ion else 0), max(end, after))

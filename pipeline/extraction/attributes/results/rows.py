@@ -76,6 +76,10 @@ def _loose(page: Page, columns: list[Column], line: Span) -> Row | None:
         cells = [
             e.span() for e in re.compile(r"\S*\d\S*(?: (?!\S*\d)\S+)?").finditer(page.note, *line)
         ]
+        if len(cells) == len(columns) + 1 and columns[0].role == "date":
+            cells[:2] = [(cells[0][0], cells[1][1])]  # a date and its time of day
+            if not re.search(r" [0-2]\d:?[0-5]\d$", page.text(cells[0])):
+                return None
         is_full = len(cells) == len(columns) and not page.note[line[0] : cells[0][0]].strip()
         return list(zip(columns, cells, strict=True)) if is_full else None
     valued = [each for each in columns if each.role == "value"]

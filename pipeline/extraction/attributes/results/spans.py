@@ -16,10 +16,14 @@ from notecoder.extraction.mention import Kind
 from notecoder.terminologies.stores.words import WORD, normalize
 
 _NO_TEST = re.compile(
-    r"[HL]{1,2}|be|HHI|LLOW|[ECMP][SD]T|(?i:dob|mrn|an?|hi|high|low?|critical|value|lvl|level"
-    r"|count|score|result|baseline|y/o.*)"
+    r"HH?|LL?|be|HHI|LLOW|[ECMP][SD]T|(?i:dob|mrn|an?|hi|high|low?|critical|value|lvl|level"
+    r"|count|score|result|baseline|y/o.*|[ap]m|feu|ddu|lkw|standing|sitting|lying|supine|serum"
+    r"|plasma?)|[\W\d]+"
 )
 _TNM = re.compile(r"[ycp]{1,2}[TN][0-4x]|T[0-4x][a-d]?,? ?[cp]?N[0-3x]|[NM][0-3x][a-c]?\b")
+_VALUE_IN_A_NAME = re.compile(r"(?<=[Ss]tage) (?:IV|I{1,3})[A-C]?\d?\b| \d\d?[:/]\d\d")
+#: The start of "p53" or of "gram-negative".
+_PART_OF_A_WORD = re.compile(r"[a-z]\d+(?=:| [a-z])|(?i:gram[- ](?:pos|neg))")
 _WORD_BEFORE = re.compile(r"(?<![\w/])(?<!\d (?=[aA][mM]))([a-zA-Z]+)[ -]$")
 _WORD_AFTER = re.compile(r"(?:,? |,|/| \()([a-zA-Z]+)\b")
 _HEADS = AFTER_A_NAME | {"culture", "cx", "viral load"}
@@ -33,7 +37,8 @@ def spans_in(page: Page, line: Span) -> list[Span]:
         if each.kind is Kind.TEST and each.name_span[0] >= line[0]
     ]
     joined: list[Span] = []
-    for start, end in sorted([*tagged, *_listed(note, line), *labels_in(page, line)]):
+    found = (*tagged, *_listed(note, line), *labels_in(page, line))
+    for start, end in sorted(part for span in found for part in _parts(note, span)):
         if _names_nothing(page, start, end, line):
             continue
         if joined and (start < joined[-1][1] or _is_one_name(note, joined[-1], (start, end))):
@@ -46,11 +51,24 @@ def spans_in(page: Page, line: Span) -> list[Span]:
     return widened
 
 
+def _parts(note: str, span: Span) -> list[Span]:
+    """In "Urine Na/K/Cl 12/38/15" there is a name for each value."""
+    names = [each.span() for each in re.compile(r"[^/]+").finditer(note, *span)]
+    values = re.match(r":? [<>]?[\d.]+((?:/[<>]?[\d.]+)+)", note[span[1] : span[1] + REACH])
+    is_paired = values and values[1].count("/") == len(names) - 1
+    is_paired = is_paired and known_end(note, *span) != span[1]
+    return names if is_paired and all(known_end(note, *each) for each in names[1:]) else [span]
+
+
 def _trimmed(note: str, span: Span, line: Span) -> Span:
     """A reader may take the value into the name, as in "WBC-7.9"."""
     bracket = note.find(" (", *span)
     if bracket > 0 and read_unit(note, bracket + 2, line[1])[0]:
         return span[0], bracket
+    if (value := _VALUE_IN_A_NAME.search(note, span[0], min(line[1], span[1] + 4))) and (
+        value.start() < span[1]
+    ):
+        return span[0], value.start()
     known = known_end(note, span[0], line[1])
     if not known or not re.fullmatch(r"[- :]*[\d.]+", note[known : span[1]]):
         return span
@@ -98,6 +116,7 @@ def _names_nothing(page: Page, start: int, end: int, line: Span) -> bool:
             and len(text) > 3
         )
         or _TNM.match(note, start, line[1])
+        or (len(text) in (1, 4) and _PART_OF_A_WORD.match(note, start, line[1]))
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from notecoder.extraction.amount import Amount
-from notecoder.extraction.attributes.results.annotations import read_limits
+from notecoder.extraction.attributes.results.annotations import FLAGS, read_limits
 from notecoder.extraction.attributes.results.cells import read_cell, shared_in
 from notecoder.extraction.attributes.results.checks import can_be
 from notecoder.extraction.attributes.results.headings import Column, columns_of
@@ -14,7 +14,7 @@ from notecoder.extraction.attributes.results.listed import known_end
 from notecoder.extraction.attributes.results.page import Page, Span
 from notecoder.extraction.attributes.results.rows import Row, row_of
 from notecoder.extraction.attributes.results.series import Series
-from notecoder.extraction.attributes.values import Reading, Scale, read_unit
+from notecoder.extraction.attributes.values import Reading, Scale, read_unit, read_value
 from notecoder.extraction.context import Certainty, Context
 from notecoder.extraction.mention import Kind, Mention, When
 from notecoder.extraction.reasons import Doubt
@@ -47,9 +47,10 @@ def read_tables(page: Page) -> Iterator[tuple[int, list[Mention]]]:
             if row
             else None
         )
-        is_numeric = found and any(each.values for each in found)
-        if not is_numeric and (new := columns_of(page, line)):
+        if not any(map(_is_read, found or ())) and (new := columns_of(page, line)):
             columns, heading, misses, units = new, number, 0, {}
+            if {"name", "value"} <= {each.role for each in new} and not any(e.when for e in new):
+                yield number, []  # even if its rows are read as plain lines
         elif found is not None:
             yield heading, []
             yield number, found
@@ -64,6 +65,13 @@ def read_tables(page: Page) -> Iterator[tuple[int, list[Mention]]]:
             # A panel's name, or a comment, may stand between two rows.
             misses += 1
             columns = columns if misses < 3 and (text.strip() or misses < 2) else None
+
+
+def _is_read(test: Mention) -> bool:
+    """Whether its value shows that the line is no new row of headings."""
+    words = test.outcome or ""
+    reading = read_value(words, 0, len(words), Scale.NUMBER)
+    return bool(test.values or (reading and reading.words and words.casefold() not in FLAGS))
 
 
 def _of_row(page: Page, row: Row) -> list[Mention] | None:
@@ -159,7 +167,7 @@ def _of_columns(
             unit, ucum, _ = read_unit(page.note, *units[column]) if column in units else (None,) * 3
             read = read_cell(page, test, cell, base, column.unit, Amount(Decimal(1), unit, ucum))
             # The quote is the row, since the heading may be far above it.
-            quote = (row[0][1][0] if base.when else cell[0], cell[1]) if base.when else None
+            quote = (row[0][1][0], cell[1]) if base.when else None
             found += [
                 replace(each, place=number, quote_span=quote or each.quote_span)
                 for each in read

@@ -36,6 +36,7 @@ _DATES = [
         rf"(?:(?<=in )|(?<=since )|(?<=\()|(?<![^\n|\t]))(?P<y>{_YEAR})(?! ?[a-zµ]{{0,4}}/"
         rf"| ?[mk]?[gl]\b)",
         rf"(?P<y>{_YEAR})(?=:)",
+        rf"(?<=[a-z], )(?P<y>{_YEAR})(?= \(?[a-z ]{{4,20}}\)?:)",
     )
 ]
 _TIME_OF_DAY = re.compile(

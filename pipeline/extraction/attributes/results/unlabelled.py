@@ -22,6 +22,13 @@ _PANELS = {
         ("bmp|chem ?-?7", r"\d{3}(?: ?[/<] ?\d*\.?\d+){6}", "Na K Cl CO2 BUN Cr Glu"),
         ("cbc", r"\d*\.?\d+(?: ?/ ?\d*\.?\d+){3}", "WBC Hgb Hct Plt"),
     )
+} | {
+    re.compile(r"(?<![\d.])(\d{1,3}\.\d ?> ?\d\d?\.\d ?/ ?\d\d(?:\.\d)? ?< ?\d{1,4})(?![\d/])"): [
+        "WBC",
+        "Hgb",
+        "Hct",
+        "Plt",
+    ]
 }
 _VITALS = re.compile(r"(?i)\b(?:vitals?(?: signs)?|vs|v/s)\b[^:\n\d]{0,20}(?::|(?= \d))")
 _BODY = re.compile(

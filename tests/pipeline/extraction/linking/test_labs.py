@@ -23,6 +23,8 @@ def results(coder, note):
         ("ABG: pH 7.33, pCO2 44, pO2 78", "pCO2", "Arterial blood"),
         ("UDS: amphetamines pos.", "amphetamines", "in Urine"),
         ("Culture was negative.", "Culture", "in Specimen"),
+        ("Test | Result\nHgb Bld-mCnc | 13.5 g/dL", "Hgb Bld-mCnc", "Hemoglobin [Mass/volume] in"),
+        ("Test | Result\nColor, UA | Yellow", "Color, UA", "Color of Urine"),
         ("Lactate 3.1 mmol/L.", "Lactate", "Moles/volume"),
     ],
 )
@@ -30,11 +32,25 @@ def test_the_code_has_the_specimen_scale_and_unit_of_the_result(coder, note, nam
     assert words in results(coder, note)[name].coding["display"]
 
 
-def test_a_missing_unit_is_for_review_where_it_could_change_the_code(coder):
-    found = results(coder, "Labs: Na 132, creatinine 1.1")
-    assert Doubt.UNKNOWN_UNIT in found["creatinine"].doubts
-    assert Doubt.UNKNOWN_UNIT not in found["Na"].doubts
-    assert found["Na"].mention.values[0].ucum is None
+@pytest.mark.parametrize(
+    ("note", "words", "is_marked"),
+    [
+        ("Sodium 132", "Moles/volume", False),
+        ("Creatinine 1.1", "Mass/volume", False),
+        ("Creatinine 96", "Moles/volume", False),
+        ("Glucose 95", "Mass/volume", False),
+        ("Glucose 5.4", "Moles/volume", False),
+        ("Glucose 28", "Mass/volume", True),
+        ("Glucose 9000", "Mass/volume", True),
+        ("BUN 18", "Mass/volume", False),
+        ("BUN 7.4", "Mass/volume", True),
+    ],
+)
+def test_a_missing_unit_is_for_review_where_it_could_change_the_code(coder, note, words, is_marked):
+    [fact] = coder.extract(f"Labs: {note}").facts
+    assert words in fact.coding["display"]
+    assert (Doubt.UNKNOWN_UNIT in fact.doubts) == is_marked
+    assert fact.mention.values[0].ucum is None
 
 
 @pytest.mark.parametrize(
