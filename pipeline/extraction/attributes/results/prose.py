@@ -28,9 +28,9 @@ _ANY_WORDS = re.compile(
     r"(?:[\s:=|)-]|\b(?:is|was|were|are|of)\b){0,40}+((?:[^.;,\n]|[.,](?=\d)){1,80})", re.IGNORECASE
 )
 _VALUE_BEFORE = re.compile(
-    rf"(?<![\w./-])(?<!\d:)(?:[1-4]\+|[<>]?{NUMBER}(?:/\d+)?(?:[ -]?[^\s\d(),;]{{1,6}})??)(?=(?P<link> "
-    r"(?:\([^()]{1,16}\) )?(?:in |of |on (?:the |a |her |his )?)?(?:body )?)$)|(?<!\S)(?:\+"
-    r"|\([-+]\))(?= ?$)",
+    rf"(?<![\w./-])(?<!\d:)(?:[1-4]\+|[<>]?{NUMBER}(?:/\d+)?(?:[ -]?[^\s\d(),;]{{1,6}})??)"
+    r"(?=(?P<link> (?:\([^()]{1,16}\) )?(?:in |of |on (?:the |a |her |his )?)?(?:body )?)$)"
+    r"|(?<!\S)(?:\+|\([-+]\))(?= ?$)",
     re.IGNORECASE,
 )
 _WORD_BEFORE = re.compile(

@@ -162,6 +162,7 @@ class Scanner:
             not unit
             or self.note[at - 1].isalnum()
             or self.steps.foreign
+            or (self.last and self.steps.has(";"))
             or ucum in ("d", "h", "min")
         ):
             return None

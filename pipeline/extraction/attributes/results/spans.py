@@ -111,9 +111,10 @@ def _names_nothing(page: Page, start: int, end: int, line: Span) -> bool:
             and re.search(r"(?:in|of|his|her|the) $", note[max(0, start - 4) : start])
         )
         or (
-            (word := read_value(note, start, end, Scale.NUMBER))
-            and word.words == text
-            and len(text) > 3
+            (word := read_value(note, start, line[1], Scale.NUMBER))
+            and word.words
+            and word.end >= end
+            and len(word.words) > 3
         )
         or _TNM.match(note, start, line[1])
         or (len(text) in (1, 4) and _PART_OF_A_WORD.match(note, start, line[1]))
