@@ -23,6 +23,7 @@ from notecoder.extraction.readers.reader import Reading
 from notecoder.extraction.readers.tagger.contexts import context_for, cues_agree
 from notecoder.extraction.readers.tagger.labels import NO_FACT, Span, Tagged
 from notecoder.extraction.readers.tagger.reactions import with_reactions
+from notecoder.extraction.readers.unclaimed_doses import unclaimed_doses
 
 if TYPE_CHECKING:
     from notecoder.extraction.readers.tagger.model import Tagger
@@ -61,7 +62,8 @@ class TaggerReader:
                 mentions.append(_mention(sentence, places, each, cued, speller))
                 reactions.update(mentions[-1:] if each.span.context == "reaction" else ())
         named = disambiguated(completed(with_reactions(mentions, reactions)))
-        return with_details(named, document, lambda name: speller.readings(name, Kind.TEST))
+        found = with_details(named, document, lambda name: speller.readings(name, Kind.TEST))
+        return sorted([*found, *unclaimed_doses(found, document)], key=lambda e: e.sentence.start)
 
     def _site_terms(self, document: Document) -> Iterator[Span]:
         for sentence in document.sentences if self._lexicon.site_terms else ():
