@@ -29,11 +29,11 @@ from notecoder.terminologies.tries.token_trie import TokenTrie
 
 PREFIX = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8")
 #: `python benchmarks/accuracy choices` finds the weight of the model's log probabilities.
-MODEL_WEIGHT = 0.1
+MODEL_WEIGHT = 0.02
 #: A term costs as much as its tokens, and a later candidate is hardly ever the answer.
 MOST_SCORED = 3
-#: Where the retriever's own answer is this likely, a small model does not improve on it.
-_SURE = 0.6
+#: Where the retriever's own answer is this likely, so light a vote cannot change it.
+_SURE = 0.55
 _SLOT = Slot("concept")
 #: How a resource opens, by the element that holds its concept.
 _OPENINGS = {
