@@ -79,6 +79,9 @@ def _options(
     section: Annotated[list[str] | None, _output("Code only these sections.")] = None,
     resource_type: Annotated[list[str] | None, _output("Write only these types of fact.")] = None,
     note_text: Annotated[bool, _output("Whether a Bundle holds the whole note.")] = True,
+    setting: Annotated[
+        str, _output("Whose rules diagnoses.csv follows.", metavar="outpatient|inpatient")
+    ] = "outpatient",
     ndjson: Annotated[bool, _output("Also write Bulk Data NDJSON.", "--ndjson")] = False,
     parquet: Annotated[bool, _output("Also write codes.parquet.", "--parquet")] = False,
     baseline: Annotated[
@@ -94,6 +97,8 @@ def _options(
 
     if cluster and workers > 1:
         raise NotecoderError("Give --workers or --cluster, not both.")
+    if setting not in ("outpatient", "inpatient"):
+        raise NotecoderError("--setting must be outpatient or inpatient.")
     scope = Scope(section or [], resource_type or [])
     return {
         "coding": {
@@ -101,6 +106,7 @@ def _options(
             "resource_types": scope.resource_types,
             "embed_text": note_text,
         },
+        "setting": setting,
         "ndjson": ndjson,
         "parquet": parquet,
         "baseline": str(baseline.absolute()) if baseline else None,

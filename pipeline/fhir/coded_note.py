@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from notecoder.extraction.facts import Fact, SetAside
 from notecoder.fhir.highlights import as_html, note_text_of
+from notecoder.icd10cm.evidence import Evidence
 
 if TYPE_CHECKING:
     from fhir.resources.R4B.bundle import Bundle
@@ -23,6 +24,8 @@ class CodedNote(BaseModel, frozen=True, hide_input_in_errors=True):
     seconds: dict[str, float]
     #: Why a Patient or the like claims no profile, or a fact only a general one.
     warnings: tuple[str, ...] = ()
+    #: What the note says toward its encounter's list of diagnoses.
+    evidence: tuple[Evidence, ...] | None = Field(default=None, repr=False)
 
     @cached_property
     def bundle(self) -> "Bundle":

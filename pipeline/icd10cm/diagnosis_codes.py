@@ -56,6 +56,9 @@ class DiagnosisCodes:
                 coded[one], coded[other] = coded[one].doubted(doubt), coded[other].doubted(doubt)
         return [coded.get(fact, fact) for fact in facts]
 
+    def of_words(self, text: str) -> list[str]:
+        return list(filter(None, [self._names.code_for(norm_tokens(text))]))
+
     def _best(self, fact: Linked) -> Concept | None:
         offered = filter(None, map(self._store.lookup, filter(None, self._codes_for(fact))))
         return next((each for each in offered if _fits(each, fact.mention)), None)

@@ -5,6 +5,7 @@ import datetime
 from pydantic import BaseModel
 
 from notecoder.extraction.facts import Fact, SetAside
+from notecoder.icd10cm.evidence import Evidence
 
 FORMAT = 1
 
@@ -27,6 +28,8 @@ class Record(BaseModel, frozen=True, hide_input_in_errors=True):
     coded_facts: tuple[Fact, ...] | None = None
     set_aside: tuple[SetAside, ...] = ()
     warnings: tuple[str, ...] = ()
+    #: For the encounter's list of diagnoses. None in the records of earlier releases.
+    evidence: tuple[Evidence, ...] | None = None
     replaced_by: str | None = None
 
     @property

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from notecoder.batches.outputs.drift import Drift, Figures
 from notecoder.batches.outputs.records import Record
+from notecoder.icd10cm.evidence import Setting
 from notecoder.terminologies.stores.systems import UNII
 
 FORMAT = 1
@@ -52,6 +53,8 @@ class Report(BaseModel):
     versions: dict[str, Any] = {}
     #: As `--profile` named them, so that `review` can load the same.
     profiles_named: list[str] = []
+    #: Whose rules `diagnoses.csv` follows, so that `review` can rebuild it.
+    setting: Setting = "outpatient"
     seconds: dict[str, float] = {}
 
     def add(self, record: Record) -> None:

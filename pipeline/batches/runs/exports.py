@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from notecoder.batches.diagnoses import TABLE, Lists
 from notecoder.batches.outputs.bulk_data import bulk_files
 from notecoder.batches.outputs.drift import Tally
 from notecoder.batches.outputs.folder import OutputFolder, name_of, sync
@@ -15,6 +16,8 @@ from notecoder.batches.outputs.tables import csv_table, parquet_table
 from notecoder.batches.runs.options import Options
 from notecoder.batches.runs.spool import Spool
 from notecoder.batches.runs.survey import PASSED_OVER
+from notecoder.common.defaults import default_home
+from notecoder.terminologies.catalog import Catalog
 
 EARLIER_BUNDLES = "earlier_bundles"
 _CSV, _PARQUET, _NDJSON, _REPORT = "codes.csv", "codes.parquet", "ndjson", "report.json"
@@ -29,8 +32,11 @@ class Exports:
         """Adds each note to the report. A form that the folder already has is kept up."""
         new, out, tally = self._new, self._folder.path, Tally()
         new.mkdir()
+        report.setting = options.setting
+        lists = Lists(self._folder, Catalog(default_home()), options.setting)
         with ExitStack() as stack:
             writers = [stack.enter_context(csv_table(new / _CSV))]
+            writers.append(stack.enter_context(lists.table(new / TABLE)))
             if options.parquet or (out / _PARQUET).exists():
                 writers.append(stack.enter_context(parquet_table(new / _PARQUET)))
             if options.ndjson or (out / _NDJSON).exists():

@@ -12,6 +12,7 @@ from notecoder.common.errors import NotecoderError
 from notecoder.ehr.access import Access
 from notecoder.generation.backends.server import Server
 from notecoder.generation.decoding.settings import Decoding
+from notecoder.icd10cm.evidence import Setting
 
 
 class Coding(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
@@ -67,6 +68,7 @@ class Options(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True)
     encounter: str | None = None
     date: dates.date | None = None
     include: list[Literal["draft", "superseded"]] = []
+    setting: Setting = "outpatient"
     ndjson: bool = False
     parquet: bool = False
     baseline: str | None = None

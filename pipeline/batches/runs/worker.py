@@ -125,6 +125,7 @@ def _code(item: Item, loaded: Loaded, folder: OutputFolder, work: Path, result: 
         facts=coded.facts,
         set_aside=coded.set_aside,
         warnings=coded.warnings,
+        evidence=coded.evidence,
     )
     Keeper(folder).add_coded(record, bundle, work)
     for step, seconds in {**coded.seconds, "write": time.perf_counter() - started}.items():
