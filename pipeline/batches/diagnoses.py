@@ -4,10 +4,15 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache, partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+from notecoder.batches.corrections.keeping import Keeper
+from notecoder.batches.corrections.list_checks import checked_lines
+from notecoder.batches.corrections.lists import Line, lines_of
+from notecoder.batches.corrections.placing import Coded
 from notecoder.batches.outputs.folder import OutputFolder, name_of, replacing
 from notecoder.batches.outputs.records import Record
 from notecoder.batches.outputs.report import read_report
@@ -44,8 +49,21 @@ class Lists:
         return diagnoses_of(records, self.setting, self.store)
 
     def finished(self, records: Sequence[Record]) -> list[Diagnosis]:
-        """The list that the table gets. A coder's decisions on the list belong here."""
-        return self.proposed(records)
+        """The list that the table gets."""
+        return [line.diagnosis for line in self.lines(records) if not line.is_removed]
+
+    def lines(self, records: Sequence[Record]) -> list[Line]:
+        """With reviewers' decisions on the list. The codes that they removed come last."""
+        ledger = Keeper(self.folder).list_ledger(encounter_of(records[0]))
+        lines = lines_of(self.proposed(records), ledger, cache(partial(self.text_of, records)))
+        return checked_lines(lines, self.store) if ledger.events else lines
+
+    def text_of(self, records: Sequence[Record], note: str) -> tuple[str, str | None] | None:
+        """Its digest, and the text itself if the Bundle holds it."""
+        if record := next((each for each in records if each.note == note), None):
+            coded = Coded(self.folder.bundle_file(name_of(note)).read_bytes(), (), record.date)
+            return coded.text_digest, coded.text
+        return None
 
     def rebuild(self) -> None:
         """Writes the table anew, from every note in the folder."""

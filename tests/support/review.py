@@ -1,4 +1,4 @@
-"""`notecoder review` in a process of its own, and a real browser."""
+"""Reviews: in this process, or by `notecoder review` in one of its own and a real browser."""
 
 import os
 import re
@@ -7,12 +7,60 @@ from contextlib import contextmanager
 
 import pytest
 
+from notecoder.apps.review.deciding import Request
+from notecoder.apps.review.fact_types import path_of
+from notecoder.apps.review.service import ReviewService
+from notecoder.fhir.references import references_in
+from support import parsed
+from support.batches import code_batch, write_notes
 from support.commands import COMMAND
 from support.processes import running, until
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 #: Without these it calls its maker's hosts.
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_PATIENCE = int(os.environ.get("BROWSER_TIMEOUT_MS", "120000"))
+
+
+class Review:
+    """Of the note "a"."""
+
+    def __init__(self, coder, folder):
+        self.coder, self.folder, self.out = coder, folder, folder / "out"
+
+    def code(self, text, *others, **fields):
+        self.text = text
+        notes = write_notes(self.folder / "a.jsonl", [{"id": "a", "text": text, **fields}, *others])
+        code_batch(self.coder, [notes], self.out, force=True)
+        self.service = getattr(self, "service", None) or ReviewService(self.out, 0)
+
+    def view(self):
+        return self.service.view("a", "coder-1")
+
+    def act(self, action, words="", find=None, resource_type="", is_confirmed=False, **change):
+        view = self.view()
+        fact = next((f for f in view["facts"] if f["text"] == words and action != "add"), {})
+        if find:
+            kind = fact.get("resource_type", resource_type)
+            found = self.service.search.codes(kind, fact.get("path") or path_of(kind), find)[0]
+            change |= {"system": found.system, "code": found.code}
+        start = self.text.find(words)
+        place = {"key": fact.get("key", ""), "start": start, "end": start + len(words)}
+        given = {"name": "a", "revision": view["revision"], "reviewer": "coder-1", "action": action}
+        given["is_confirmed"] = is_confirmed
+        self.service.act(Request(**given, **place, resource_type=resource_type, change=change))
+
+    def states(self):
+        return [(fact["text"], fact["state"]) for fact in self.view()["facts"]]
+
+    def resources(self, resource_type=None):
+        bundle = parsed((self.out / "bundles/a.json").read_text())
+        assert set(references_in(bundle)) <= {entry["fullUrl"] for entry in bundle["entry"]}
+        return [
+            e["resource"]
+            for e in bundle["entry"]
+            if resource_type in (None, e["resource"]["resourceType"])
+        ]
 
 
 @contextmanager
@@ -31,7 +79,7 @@ def chromium():
         pytest.skip("needs Chromium on PATH, or in CHROMIUM")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)
 
@@ -39,8 +87,8 @@ def chromium():
 @contextmanager
 def page_at(browser, link, **options):
     """The page must load nothing from elsewhere, and have no script error."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 760}, **options), []
-    page.set_default_timeout(120_000)
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 720}, **options), []
+    page.set_default_timeout(_PATIENCE)
     page.on("pageerror", faults.append)
     page.on("request", lambda r: r.url.startswith(link.partition("#")[0]) or faults.append(r.url))
     page.goto(link)
@@ -50,13 +98,21 @@ def page_at(browser, link, **options):
     assert faults == []
 
 
+def card(page, text, panel="facts"):
+    return page.locator(f".{panel} > li", has=page.locator(".what, .grow, .title", has_text=text))
+
+
 def select_words(page, words):
     page.evaluate(
         """words => {
-            const walker = document.createTreeWalker(document.querySelector(".panes"), 4);
-            while (!walker.nextNode().data.includes(words));
-            const node = walker.currentNode, start = node.data.indexOf(words);
-            getSelection().setBaseAndExtent(node, start, node, start + words.length);
+            const panes = document.querySelector(".panes");
+            const start = panes.textContent.indexOf(words);
+            const place = at => {
+                const walker = document.createTreeWalker(panes, NodeFilter.SHOW_TEXT);
+                while (at > walker.nextNode().length) at -= walker.currentNode.length;
+                return [walker.currentNode, at];
+            };
+            getSelection().setBaseAndExtent(...place(start), ...place(start + words.length));
         }""",
         words,
     )

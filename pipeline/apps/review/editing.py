@@ -6,59 +6,41 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from notecoder.apps.review.condition_codes import ConditionCodes
+from notecoder.apps.review.fact_types import (
+    OF_STATUS,
+    OF_VALUE,
+    VALUES,
+    concept_of,
+    path_of,
+    status_of,
+    statuses_of,
+)
+from notecoder.apps.review.mentions import mention_of, plain_name
+from notecoder.apps.review.requests import EditError
+from notecoder.apps.review.searching import Search
+from notecoder.apps.review.selections import parts_of, quote_of
 from notecoder.apps.review.terms import IN_VALUE, Terms
-from notecoder.apps.review.values import EditError, with_value
+from notecoder.apps.review.values import with_dosage, with_value
 from notecoder.batches.corrections.ledger import DOCUMENT, ENCOUNTER, PATIENT
 from notecoder.batches.corrections.placing import Coded
 from notecoder.common.json import Json
-from notecoder.extraction.attributes.dates import read_when
-from notecoder.extraction.attributes.measurements import VITAL_SIGN_UNITS
-from notecoder.extraction.context import RELATIVES, Context
-from notecoder.extraction.cues.assertion import context_of
-from notecoder.extraction.cues.scopes import Scopes
-from notecoder.extraction.deciding import FORMS, Decision, concept_path
+from notecoder.extraction.context import Context
+from notecoder.extraction.deciding import FORMS, Decision
 from notecoder.extraction.facts import Fact
-from notecoder.extraction.layout.document import lay_out
-from notecoder.extraction.layout.sentences import sentence_of
 from notecoder.extraction.linking.linker import Linked
-from notecoder.extraction.linking.phrases import SIDE_WORDS
-from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.linking.phrases import SITE_WORDS
+from notecoder.extraction.mention import Kind
 from notecoder.fhir.assemble import detail_of
 from notecoder.fhir.check import faults_of
 from notecoder.fhir.conform import Conformer
 from notecoder.fhir.named_codes import NamedCodes
 from notecoder.fhir.references import repointed
 from notecoder.fhir.resources import Visit, resource_of
-from notecoder.icd10cm.diagnosis_codes import DiagnosisCodes
-from notecoder.terminologies.stores.systems import SNOMED
-from notecoder.terminologies.stores.words import norm_tokens, words_of
+from notecoder.terminologies.stores.systems import ICD10CM
+from notecoder.terminologies.stores.words import norm_tokens
 
-#: What a fact's value is called, for the types that have one.
-VALUES = {
-    "Observation": "Result",
-    "MedicationStatement": "Dosage",
-    "MedicationRequest": "Dosage",
-    "AllergyIntolerance": "Reaction",
-}
-#: The elements that follow from each thing that a reviewer can change.
-_OF_STATUS = (
-    "status",
-    "intent",
-    "clinicalStatus",
-    "verificationStatus",
-    "category",
-    "relationship",
-)
-_OF_VALUE = (
-    "valueQuantity",
-    "valueString",
-    "component",
-    "dataAbsentReason",
-    "dosage",
-    "dosageInstruction",
-    "reaction",
-)
-_LONGEST_QUOTE = 500
+_WITHOUT_ICD10CM = ("refuted", "unconfirmed")
 
 
 class Change(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
@@ -68,99 +50,109 @@ class Change(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     code: str | None = None
     status: str | None = None
     value: str | None = Field(default=None, max_length=500)
+    #: For a Condition. Empty to have none.
+    icd10cm: str | None = None
 
 
 class Built(NamedTuple):
     fact: Fact
     #: It refers to the ledger's stand-ins.
     resource: Json
+    #: Whether a reviewer chose its ICD-10-CM code, or chose to have none.
+    is_icd10cm_chosen: bool = False
+    #: Why the reviewer should look again before it is saved.
+    warnings: tuple[str, ...] = ()
 
 
-def statuses_of(resource_type: str) -> tuple[str, ...]:
-    """For an order these are its intents, and for a family history its relatives."""
-    return FORMS[resource_type].statuses or RELATIVES
-
-
-def status_of(fact: Fact) -> str:
-    if fact.resource_type == "FamilyMemberHistory":
-        return fact.detail or ""
-    return fact.intent or fact.status
-
-
-def path_of(resource_type: str, resource: Json = None) -> str:
-    return IN_VALUE if "valueCodeableConcept" in (resource or {}) else concept_path(resource_type)
-
-
-def concept_of(resource: Json) -> Json:
-    holder = resource["condition"][0] if "condition" in resource else resource
-    keys = ("valueCodeableConcept", "medicationCodeableConcept", "vaccineCode", "code")
-    return next(holder[key] for key in keys if key in holder)
+class _Wanted(NamedTuple):
+    path: str
+    coding: dict[str, str] | None
+    status: str
+    value: str | None
+    #: The concept's text, and what it was.
+    name: str
+    earlier_name: str
+    #: None to find one that fits.
+    icd10cm: str | None
 
 
 class Editor:
-    def __init__(self, terms: Terms) -> None:
-        self._terms, self._codes = terms, NamedCodes(terms.lexicon)
-        self._diagnoses = DiagnosisCodes(terms.catalog)
+    def __init__(self, terms: Terms, search: Search) -> None:
+        self._terms, self._search, self._codes = terms, search, NamedCodes(terms.lexicon)
+        self.conditions = ConditionCodes(terms.catalog)
 
     def added(
         self, coded: Coded, resource_type: str, start: int, end: int, change: Change
     ) -> Built:
-        selected = (coded.text or "")[start:end] if start >= 0 else ""
-        quote, start = selected.strip(), start + len(selected) - len(selected.lstrip())
-        if not 0 < len(quote) <= _LONGEST_QUOTE or resource_type not in FORMS:
-            raise EditError(f"Select up to {_LONGEST_QUOTE} characters of the note, and a type.")
-        blank = Fact(
+        if resource_type not in FORMS:
+            raise EditError("Choose the fact's type.")
+        quote = quote_of(coded, start, end)
+        parts = parts_of(resource_type, quote.text)
+        fact = Fact(
             resource_type=resource_type,
             reference=uuid.uuid4().urn,
-            text=" ".join(quote.split()),
+            text=parts.name,
             system=None,
             code=None,
             display=None,
             detail=None,
             masked_probability=None,
             status="",
-            quote=quote,
-            start=start,
-            end=start + len(quote),
+            quote=quote.text,
+            start=quote.start,
+            end=quote.end,
             other_quotes=(),
             confidence=1,
             needs_review=False,
             review_reasons=(),
         )
         path = path_of(resource_type)
+        coding = self._coding(fact, path, change)
         status = change.status or statuses_of(resource_type)[0]
-        fresh = self._fresh(
-            coded, blank, path, self._coding(blank, path, change), status, change.value
-        )
-        return self._checked(coded, fresh)
+        value = parts.value if change.value is None else change.value
+        name = self._name(fact, path, coding)
+        wanted = _Wanted(path, coding, status, value, name, fact.text, change.icd10cm)
+        fresh = self._fresh(coded, fact, wanted)
+        return self._checked(coded, fresh._replace(is_icd10cm_chosen=change.icd10cm is not None))
 
     def corrected(self, coded: Coded, old: Built, change: Change) -> Built:
         """Only what the change bears on is taken from a fresh resource, so the rest is kept."""
         fact, kind = old.fact, old.fact.resource_type
         path, concept = path_of(kind, old.resource), concept_of(old.resource)
-        own = next(
-            (each for each in concept.get("coding", []) if each["code"] != fact.icd10cm), None
-        )
+        own = next((e for e in concept.get("coding", []) if e["system"] != ICD10CM), None)
         coding = self._coding(fact, path, change) or own
-        is_revalued = change.value is not None or (kind == "Observation" and coding != own)
+        is_recoded = _identity(coding) != _identity(own)
+        status, earlier = change.status or status_of(fact), concept.get("text", fact.text)
+        name = self._name(fact, path, coding) if is_recoded else earlier
+        is_revalued = change.value is not None or (
+            is_recoded and FORMS[kind].kinds[0] in (Kind.TEST, Kind.DRUG)
+        )
         value = fact.detail if change.value is None else change.value
-        status = change.status or status_of(fact)
-        fresh = self._fresh(coded, fact, path, coding, status, value if is_revalued else None)
-        keys = (*_OF_STATUS, *(_OF_VALUE if is_revalued else ()))
-        resource = repointed(
-            {k: v for k, v in old.resource.items() if k not in (*keys, "meta")}, {}
+        is_chosen = old.is_icd10cm_chosen and not is_recoded and status not in _WITHOUT_ICD10CM
+        icd10cm = change.icd10cm
+        if icd10cm is None and (is_chosen or (not is_recoded and status == status_of(fact))):
+            icd10cm = fact.icd10cm or ""
+        wanted = _Wanted(
+            path, coding, status, value if is_revalued else None, name, earlier, icd10cm
         )
-        resource |= {key: fresh.resource[key] for key in keys if key in fresh.resource}
-        if coding != own or fresh.fact.status != fact.status:
-            concept_of(resource).pop("coding", None)
-            concept_of(resource).update(concept_of(fresh.resource) | {"text": fact.text})
-        else:
-            fresh = fresh._replace(fact=fresh.fact.model_copy(update={"icd10cm": fact.icd10cm}))
-        is_detail_kept = kind in VALUES and not is_revalued
-        detail = fact.detail if is_detail_kept else fresh.fact.detail
-        return self._checked(
-            coded, Built(fresh.fact.model_copy(update={"detail": detail}), resource)
-        )
+        fresh = self._fresh(coded, fact, wanted)
+        keys = {*OF_STATUS, *(OF_VALUE if is_revalued else ())}
+        if is_revalued and (is_recoded or _unit_of(old.resource) != _unit_of(fresh.resource)):
+            keys.add("referenceRange")
+        if is_recoded and _is_elsewhere(name, fact.text):
+            keys.add("bodySite")
+        if kind == "Observation" and not is_revalued:
+            keys.remove("category")
+        kept = {k: v for k, v in old.resource.items() if k not in (*keys, "meta")}
+        resource = repointed(kept, {}) | {k: v for k, v in fresh.resource.items() if k in keys}
+        if is_recoded or fresh.fact.icd10cm != fact.icd10cm:
+            renewed = dict(concept_of(fresh.resource))
+            concept_of(resource).clear()
+            concept_of(resource).update(renewed)
+        detail = fact.detail if kind in VALUES and not is_revalued else fresh.fact.detail
+        fact = fresh.fact.model_copy(update={"detail": detail})
+        is_chosen |= change.icd10cm is not None
+        return self._checked(coded, Built(fact, resource, is_chosen, fresh.warnings))
 
     def _coding(self, fact: Fact, path: str, change: Change) -> dict[str, str] | None:
         if change.code is None:
@@ -170,40 +162,59 @@ class Editor:
             raise EditError("This element's binding does not allow that code.")
         return coding
 
-    def _fresh(
-        self,
-        coded: Coded,
-        fact: Fact,
-        path: str,
-        coding: dict[str, str] | None,
-        status: str,
-        value: str | None,
-    ) -> Built:
-        kind = fact.resource_type
+    def _name(self, fact: Fact, path: str, coding: dict[str, str] | None) -> str:
+        """A chart shows a concept's text, so the note's words stay only if they can mean it."""
+        if not coding or self._search.may_mean(fact.resource_type, path, fact.text, coding["code"]):
+            return fact.text
+        return plain_name(coding)
+
+    def _fresh(self, coded: Coded, fact: Fact, wanted: _Wanted) -> Built:
+        kind, (path, coding, status, *_) = fact.resource_type, wanted
         if status not in statuses_of(kind):
             raise EditError(f"Its status must be one of: {', '.join(statuses_of(kind))}.")
-        mention = _mention(coded, fact, coding, path)
+        mention = mention_of(coded, fact, plain_name(coding) if coding else fact.text, path)
+        mention = replace(mention, site=None) if _is_elsewhere(wanted.name, fact.text) else mention
         decision = Decision(kind, status)
         if kind == "FamilyMemberHistory":
             mention = replace(mention, context=Context(person=status))
             decision = Decision(kind, "partial")
         elif kind.endswith("Request"):
             decision = Decision(kind, "active", status)
-        if kind in VALUES and path != IN_VALUE and (value := " ".join((value or "").split())):
+        value = " ".join((wanted.value or "").split())
+        if value and mention.kind is Kind.DRUG:
+            mention = with_dosage(mention, value, wanted.name, (wanted.earlier_name, fact.text))
+        elif value and kind in VALUES and path != IN_VALUE:
             mention = with_value(mention, value, self._terms.catalog)
+        linked = Linked(mention, decision, coding)
+        if icd10cm := self._icd10cm(linked, fact, wanted):
+            linked = replace(linked, icd10cm=self.conditions.coding(icd10cm))
         visit = Visit(PATIENT, ENCOUNTER, DOCUMENT, str(coded.date) if coded.date else None)
-        sides = norm_tokens(fact.text) & SIDE_WORDS
-        [linked] = self._diagnoses.added_to([Linked(mention, decision, coding, sides)])
         resource = resource_of(linked, visit, self._codes)
-        concept_of(resource)["text"] = fact.text
-        fact = fact.model_copy(update={"intent": decision.intent})
-        icd10cm = linked.icd10cm["code"] if linked.icd10cm else None
-        said = {"status": decision.status, "detail": detail_of(mention), "icd10cm": icd10cm}
+        concept_of(resource)["text"] = wanted.name
+        said = {
+            "status": decision.status,
+            "intent": decision.intent,
+            "detail": detail_of(mention),
+            "icd10cm": icd10cm or None,
+        }
         if path == IN_VALUE:
             said["detail"] = (coding and coding["display"]) or None
         else:
             said |= {key: (coding or {}).get(key) for key in ("system", "code", "display")}
-        return Built(fact.model_copy(update=said), resource)
+        return Built(fact.model_copy(update=said), resource, warnings=mention.doubts)
+
+    def _icd10cm(self, linked: Linked, fact: Fact, wanted: _Wanted) -> str | None:
+        if fact.resource_type != "Condition" or wanted.status in _WITHOUT_ICD10CM:
+            if wanted.icd10cm:
+                raise EditError("Only a Condition that is confirmed has an ICD-10-CM code.")
+            return None
+        if wanted.icd10cm is not None:
+            return wanted.icd10cm
+        words = self._search.spelled_out(fact.text, Kind.PROBLEM)
+        # The old code came from the note's words, and can stay if the new concept fits them too.
+        is_alike = wanted.name == wanted.earlier_name and wanted.status == fact.status
+        fitting = self.conditions.fitting(linked, words, fact.icd10cm)
+        return fitting or (fact.icd10cm if is_alike else None)
 
     def _checked(self, coded: Coded, built: Built) -> Built:
         """It claims one of the folder's profiles if it conforms."""
@@ -216,40 +227,15 @@ class Editor:
         return built._replace(resource=repointed(resources[built.fact.reference], coded.stand_ins))
 
 
-def _mention(coded: Coded, fact: Fact, coding: dict[str, str] | None, path: str) -> Mention:
-    """In its own sentence where the note's text is at hand, since its section dates it."""
-    document = lay_out(coded.text or "")
-    start, end = document.source.current(fact.start, fact.end)
-    sentence = next((s for s in document.sentences if s.start <= start and end <= s.end), None)
-    first, last = (sentence.place_after(start), sentence.place_after(end)) if sentence else (0, 0)
-    if not sentence or first >= last:
-        if (sentence := sentence_of(fact.text)) is None:
-            raise EditError("Select words of the note.")
-        first, last = 0, len(sentence.words)
-    elif (name := len(words_of(fact.text))) and fact.quote.startswith(fact.text):
-        last = min(last, first + name)
-    kind = FORMS[fact.resource_type].kinds[0]
-    reading = coding["display"].rpartition(" (")[0] if coding and coding["system"] == SNOMED else ""
-    reading = reading or (coding["display"] if coding else fact.text)
-    if kind is Kind.PROBLEM:
-        # ICD-10-CM's code turns on the side, which few of SNOMED CT's names have.
-        reading = " ".join(
-            [*sorted(norm_tokens(fact.text) & SIDE_WORDS - norm_tokens(reading)), reading]
-        )
-    if path == IN_VALUE:
-        kind = Kind.SMOKING
-    elif kind is Kind.TEST and reading in VITAL_SIGN_UNITS:
-        kind = Kind.VITAL_SIGN
-    end = sentence.words[last - 1].end if sentence.source is not document.source else end
-    return Mention(
-        kind,
-        sentence,
-        first,
-        last,
-        (reading,),
-        # Its own date or tense keeps it from being filed under this visit.
-        context=Context(
-            time=context_of(Scopes(sentence, set(range(first, last))), first, last).time
-        ),
-        when=read_when(sentence.note, end, sentence.end, coded.date),
-    )
+def _identity(coding: dict[str, str] | None) -> tuple[str, str] | None:
+    return (coding["system"], coding["code"]) if coding else None
+
+
+def _unit_of(resource: Json) -> Json:
+    return resource.get("valueQuantity", {}).get("code")
+
+
+def _is_elsewhere(name: str, words: str) -> bool:
+    """Whether a concept names a part of the body, and none that the note's words do."""
+    sites = norm_tokens(name) & SITE_WORDS
+    return bool(sites) and not sites & norm_tokens(words)

@@ -10,8 +10,7 @@ from pydantic import BaseModel, Field
 from notecoder.apps.prior_auth.answers import Answer, hint_for, quoting, typed
 from notecoder.apps.prior_auth.files import FormFiles
 from notecoder.apps.prior_auth.form_answers import Edit, FormAnswers, Line, answerable, lines_of
-from notecoder.apps.review.service import ConflictError, NotFoundError, Reviewer
-from notecoder.apps.review.values import EditError
+from notecoder.apps.review.requests import ConflictError, EditError, NotFoundError, Reviewer
 from notecoder.fhir.highlights import pieces_of
 
 
@@ -67,7 +66,7 @@ class FormService:
         with self._files.locked():
             form_answers = self._answers()
             if request.revision != _revision(form_answers):
-                raise ConflictError("This form was changed elsewhere. Here it is as it now stands.")
+                raise ConflictError("This form was changed elsewhere. Check it, then try again.")
             self._files.save(
                 form_answers.model_copy(update={"edits": _edits(form_answers, request)})
             )
@@ -84,7 +83,7 @@ def _revision(form_answers: FormAnswers) -> str:
 
 
 def _edits(form_answers: FormAnswers, request: FormRequest) -> tuple[Edit, ...]:
-    reviewer = request.reviewer.strip()
+    reviewer = request.reviewer
     if request.action == "undo":
         own = [
             at

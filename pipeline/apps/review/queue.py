@@ -1,5 +1,6 @@
 """An index of the folder's notes, so that the queue opens at once however many there are."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -8,12 +9,17 @@ from typing import Any, Literal
 from notecoder.apps.review.audit import interval_of, is_audited
 from notecoder.batches.corrections.keeping import Keeper
 from notecoder.batches.corrections.placing import Item, claim_of, placed
+from notecoder.batches.diagnoses import encounter_of
+from notecoder.batches.outputs.records import Record
 from notecoder.common.errors import NotecoderError
 
 PAGE = 100
 Filter = Literal["open", "audit", "done", "all"]
-_LAYOUT = 1
-_COLUMNS = "name, stamp, note, date, types, open, open_audits, wanted, least, audited, right_"
+_LAYOUT = 2
+_COLUMNS = (
+    "name, stamp, note, patient, encounter, date, types, open, open_audits, wanted, least,"
+    " audited, right_"
+)
 _FILTERS = {
     "open": "open > 0",
     "audit": "open_audits > 0",
@@ -45,6 +51,8 @@ class Queue:
         db = sqlite3.connect(file, check_same_thread=False, timeout=60)
         db.execute("pragma synchronous = off")
         db.execute(f"create table if not exists notes ({_COLUMNS}, primary key (name))")
+        db.execute("create index if not exists by_encounter on notes (encounter)")
+        db.create_function("folded", 1, str.casefold, deterministic=True)
         return db
 
     def refresh(self) -> None:
@@ -70,18 +78,29 @@ class Queue:
     def is_fresh(self) -> bool:
         return self._keeper.folder.records.stat().st_mtime_ns == self._seen
 
-    def page(self, show: Filter, resource_type: str, text: str, offset: int) -> dict[str, Any]:
+    def records_with(self, record: Record) -> list[Record]:
+        """Those of its encounter, in the order that `diagnoses.csv` takes them in."""
+        rows = self._db.execute(
+            "select name from notes where encounter = ?", [encounter_of(record)]
+        )
+        names = sorted((name for [name] in rows), key=json.dumps)
+        return list(filter(None, map(self._keeper.folder.record, names)))
+
+    def page(
+        self, show: Filter, resource_type: str, text: str, offset: int, patient: str = ""
+    ) -> dict[str, Any]:
         """The least certain first."""
         where = (
-            f"note != '' and {_FILTERS[show]} and instr(types, ?) and instr(lower(note), lower(?))"
+            f"note != '' and {_FILTERS[show]} and instr(types, ?)"
+            " and instr(folded(note), ?) and instr(folded(patient), ?)"
         )
-        given = (resource_type, text)
+        given = (resource_type, text.strip().casefold(), patient.strip().casefold())
         rows = self._db.execute(
-            f"select name, note, date, open, open_audits, least from notes where {where}"
+            f"select name, note, patient, date, open, open_audits, least from notes where {where}"
             " order by open = 0, least, name limit ? offset ?",
             (*given, PAGE, offset),
         )
-        names = ("name", "note", "date", "open", "audits", "least")
+        names = ("name", "note", "patient", "date", "open", "audits", "least")
         [total] = self._db.execute(f"select count(*) from notes where {where}", given).fetchone()
         return {"notes": [dict(zip(names, row, strict=True)) for row in rows], "total": total}
 
@@ -109,8 +128,10 @@ class Queue:
             name,
             stamp,
             record.note if record and not record.is_withdrawn else "",
+            (record and record.patient) or "",
+            encounter_of(record) if record and not record.is_withdrawn else "",
             str(record.date or "") if record else "",
-            " ".join({item.fact.resource_type for item in waiting or items}),
+            " ".join({item.fact.resource_type for item in items if not item.is_rejected}),
             len(waiting),
             sum(not item.fact.needs_review for item in waiting),
             len(waiting) + sum(bool(item.decision) for item in items),

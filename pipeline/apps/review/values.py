@@ -1,45 +1,83 @@
 """Reads a value that a reviewer typed into a mention."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
-from notecoder.common.errors import NotecoderError
+from notecoder.apps.review.requests import EditError
 from notecoder.extraction.amount import Amount
 from notecoder.extraction.attributes.dosages.reading import read_dosage
 from notecoder.extraction.attributes.measurements import BLOOD_PRESSURE, VITAL_SIGN_UNITS
 from notecoder.extraction.attributes.numbers import decimal_of
-from notecoder.extraction.dosage import Dosage
+from notecoder.extraction.attributes.results.checks import checked, measured
+from notecoder.extraction.attributes.values import Reading
+from notecoder.extraction.dosage import Dosage, Step
+from notecoder.extraction.drug_names import drug_readings
+from notecoder.extraction.generics import AND
 from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.reasons import Doubt
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores import ucum
 from notecoder.terminologies.stores.units import to_ucum
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _QUANTITY = re.compile(rf"([<>]=?)?\s*({_NUMBER})(?:\s*/\s*({_NUMBER}))?\s*(.*)")
-
-
-class EditError(NotecoderError):
-    """What a reviewer asked for cannot be done."""
+_OTHER_NAME = re.compile(r"^ ?\([^\W\d][^()\d]*\)")
+_STRENGTH = re.compile(r"\d (?:MG|ML|UNT|MEQ)\b")
+_OTHER_SPECIMEN = re.compile(r" in (?!.*(?:[Bb]lood|Serum|[Pp]lasma))")
+#: A bowel preparation, the largest dose by weight, is some hundreds of grams.
+_MOST_GRAMS = 1000
+_GRAMS: dict[str | None, Decimal] = {"kg": Decimal(1000), "g": Decimal(1), "mg": Decimal("0.001")}
 
 
 def with_value(mention: Mention, value: str, catalog: Catalog) -> Mention:
-    if mention.kind is Kind.DRUG:
-        return replace(mention, dosage=_dosage(mention.name, value))
+    """For a result or a reaction. A number that the test cannot have is doubted."""
     if mention.kind is Kind.TEST and re.fullmatch(r"\d\++|\d+:\d+", value):
         return replace(mention, outcome=value)  # a grade or a titre
     if mention.kind in (Kind.TEST, Kind.VITAL_SIGN) and (found := _QUANTITY.fullmatch(value)):
-        return replace(mention, values=_amounts(found, mention.readings[0], catalog))
+        mention = replace(mention, values=_amounts(found, mention.readings[0], catalog))
+        return mention.doubted(None if _is_possible(mention) else Doubt.VALUE_IMPOSSIBLE)
     if mention.kind is Kind.VITAL_SIGN:
         raise EditError("A vital sign needs a number and its unit.")
     return replace(mention, outcome=value)
 
 
-def _dosage(name: str, value: str) -> Dosage:
-    text = value if name.casefold() in value.casefold() else f"{name} {value}"
-    start = text.casefold().index(name.casefold())
-    dosage, span = read_dosage(text, (start, start + len(name)))
-    # Words that are not understood may change the rest, so then only the text is kept.
-    return dosage if dosage and not dosage.unread and span == (0, len(text)) else Dosage(text)
+def with_dosage(mention: Mention, value: str, name: str, earlier: Sequence[str]) -> Mention:
+    """The drug's `name` takes the place of any `earlier` one in the dosage's text."""
+    names = "|".join(map(re.escape, sorted({name, *earlier}, key=len, reverse=True)))
+    found = re.search(rf"(?i)(?<!\w)(?:{names})(?![^\W\d])", value)
+    before, after = (value[: found.start()], value[found.end() :]) if found else ("", f" {value}")
+    if found and found[0].casefold() != name.casefold():
+        after = _OTHER_NAME.sub("", after)
+    text, span = before + name + after, (len(before), len(before) + len(name))
+    dosage, _ = read_dosage(text, span, is_combination=AND in drug_readings(name, None)[-1])
+    # A product's name has its strength, which would read as a second dose.
+    if _STRENGTH.search(name):
+        text = " ".join((before + after).split())
+    dosage = replace(dosage, text=text) if dosage else Dosage(text, unread=True)
+    return replace(mention, dosage=dosage).doubted(
+        Doubt.DOSAGE_UNREAD if dosage.unread else None,
+        Doubt.VALUE_IMPOSSIBLE if any(map(_is_impossible, dosage.steps)) else None,
+    )
+
+
+def _is_impossible(step: Step) -> bool:
+    if step.dose is None:
+        return False
+    dose = step.dose.low
+    is_none = not (dose.value or step.dose.high or step.band)
+    return is_none or dose.value * _GRAMS.get(dose.ucum, 0) > _MOST_GRAMS
+
+
+def _is_possible(test: Mention) -> bool:
+    """By the limits that the coder has for a note's values."""
+    if test.kind is Kind.VITAL_SIGN:
+        return not measured(test, Reading(*test.span, test.values)).doubts
+    name = test.readings[0]
+    # The limits are those of blood, and are listed by analyte.
+    analyte = name if _OTHER_SPECIMEN.search(name) else re.split(r" \[| in | by ", name)[0]
+    return not checked(replace(test, readings=(analyte,))).doubts
 
 
 def _amounts(found: re.Match[str], name: str, catalog: Catalog) -> tuple[Amount, ...]:

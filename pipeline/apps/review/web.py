@@ -14,10 +14,14 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route
 
-from notecoder.apps.review.editing import VALUES, path_of, statuses_of
+from notecoder.apps.review.deciding import Request
+from notecoder.apps.review.fact_types import VALUES, path_of, statuses_of
 from notecoder.apps.review.form_service import FormRequest, FormService
+from notecoder.apps.review.list_editing import ListRequest
 from notecoder.apps.review.queue import PAGE, Filter
-from notecoder.apps.review.service import ConflictError, NotFoundError, Request, ReviewService
+from notecoder.apps.review.requests import ConflictError, NotFoundError, UnconfirmedError
+from notecoder.apps.review.selections import likely_type, parts_of
+from notecoder.apps.review.service import ReviewService
 from notecoder.apps.review.terms import IN_VALUE
 from notecoder.common.errors import NotecoderError
 from notecoder.extraction.deciding import FACT_TYPES
@@ -34,13 +38,14 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_STATUSES = {NotFoundError: 404, ConflictError: 409}
+_STATUSES = {NotFoundError: 404, ConflictError: 409, UnconfirmedError: 428}
 
 
 class _Page(BaseModel):
     show: Filter = "open"
     resource_type: str = ""
     text: str = ""
+    patient: str = ""
     page: int = Field(default=0, ge=0, le=10**9)
 
 
@@ -49,18 +54,27 @@ class _Note(BaseModel):
     reviewer: str
 
 
-class _Search(BaseModel):
+class _Words(BaseModel):
+    text: str
+
+
+class _Search(_Words):
     resource_type: Literal[FACT_TYPES]  # type: ignore[valid-type]
     path: str
-    text: str
+
+
+class _Selection(BaseModel):
+    text: str = Field(max_length=2000)
+    resource_type: Literal[FACT_TYPES] | None = None  # type: ignore[valid-type]
 
 
 def _calls(out: Path, audit_share: float, reviewer: str) -> Mapping[str, Callable[[bytes], Any]]:
     service, forms = ReviewService(out, audit_share), FormService(out)
 
     def queue(asked: _Page) -> Any:
-        service.queue.refresh()
-        found = service.queue.page(asked.show, asked.resource_type, asked.text, asked.page * PAGE)
+        service.refresh()
+        filters = asked.model_dump(exclude={"page"})
+        found = service.queue.page(**filters, offset=asked.page * PAGE)
         return found | {"size": PAGE, "progress": service.queue.progress(), "form": forms.title()}
 
     def search(asked: _Search) -> Any:
@@ -69,7 +83,15 @@ def _calls(out: Path, audit_share: float, reviewer: str) -> Mapping[str, Callabl
             if (asked.resource_type, asked.path) == ("Observation", IN_VALUE)
             else path_of(asked.resource_type)
         )
-        return list(map(vars, service.terms.search(asked.resource_type, path, asked.text)))
+        return list(map(vars, service.search.codes(asked.resource_type, path, asked.text)))
+
+    def draft(asked: _Selection) -> Any:
+        text = " ".join(asked.text.split())
+        resource_type = asked.resource_type or likely_type(text, service.search)
+        return {"resource_type": resource_type, **parts_of(resource_type, text)._asdict()}
+
+    def icd10cm(asked: _Words) -> Any:
+        return list(map(vars, service.search.icd10cm(asked.text)))
 
     types = {
         name: {"kind": KINDS[name], "statuses": statuses_of(name), "value_name": VALUES.get(name)}
@@ -82,6 +104,9 @@ def _calls(out: Path, audit_share: float, reviewer: str) -> Mapping[str, Callabl
         "note": lambda body: service.view(**vars(_Note.model_validate_json(body))),
         "search": lambda body: search(_Search.model_validate_json(body)),
         "decide": lambda body: service.act(Request.model_validate_json(body)),
+        "draft": lambda body: draft(_Selection.model_validate_json(body)),
+        "icd10cm": lambda body: icd10cm(_Words.model_validate_json(body)),
+        "list": lambda body: service.act_on_list(ListRequest.model_validate_json(body)),
         "form": lambda _: forms.view(),
         "answer": lambda body: forms.act(FormRequest.model_validate_json(body)),
     }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import simplejson
 
 from notecoder.batches.corrections.ledger import DOCUMENT, Decision, Event
-from notecoder.batches.corrections.placing import Coded, Item, claim_of
+from notecoder.batches.corrections.placing import Coded, Item, is_as_decided
 from notecoder.common.json import Json
 from notecoder.fhir.assemble import entry_of, for_review, identified, with_evidence
 from notecoder.fhir.named_codes import hl7_coding
@@ -38,7 +38,7 @@ def resource_of(item: Item, coded: Coded) -> Json:
     if item.decision is None:
         resource = coded.resources[item.fact.reference]
         return for_review(resource) if item.fact.needs_review else resource
-    if item.coded and claim_of(item.coded) == claim_of(item.fact):
+    if item.coded and is_as_decided(item.coded, item.decision):
         resource = coded.resources[item.coded.reference]
     else:
         resource = repointed(simplejson.loads(item.decision.resource, use_decimal=True), coded.urls)

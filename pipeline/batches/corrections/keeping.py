@@ -1,31 +1,36 @@
 """Keeps ledgers in an output folder, and its Bundles in step with them."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 from pydantic import ValidationError
 
 from notecoder.batches.corrections.applying import reviewed_bundle
-from notecoder.batches.corrections.ledger import FORMAT, Ledger
+from notecoder.batches.corrections.ledger import Ledger
+from notecoder.batches.corrections.lists import ListLedger
 from notecoder.batches.corrections.placing import Coded, placed
 from notecoder.batches.outputs.folder import OutputFolder, name_of, names_in, put
 from notecoder.batches.outputs.records import Record
 from notecoder.common.errors import NotecoderError
 
+_Ledger = TypeVar("_Ledger", Ledger, ListLedger)
+
 
 class Keeper:
     def __init__(self, folder: OutputFolder) -> None:
         self.folder, self.path = folder, folder.path / "review"
-        self._ledgers = self.path / "decisions"
+        self._ledgers, self._lists = self.path / "decisions", self.path / "lists"
         #: For each note with a ledger: its record on one line, then its Bundle, as coded.
         self._as_coded = self.path / "as-coded"
         #: Names the notes whose Bundle may lag behind its ledger, as after a crash.
         self._unfinished = self.path / "unfinished"
 
     def prepare(self) -> None:
-        for each in (self._ledgers, self._as_coded, self._unfinished):
+        for each in (self._ledgers, self._lists, self._as_coded, self._unfinished):
             each.mkdir(parents=True, exist_ok=True)
 
     @contextmanager
@@ -38,16 +43,17 @@ class Keeper:
         return names_in(self._ledgers)
 
     def ledger(self, name: str) -> Ledger:
-        file = self._ledgers / f"{name}.json"
-        try:
-            ledger = Ledger.model_validate_json(file.read_bytes())
-        except FileNotFoundError:
-            return Ledger()
-        except ValidationError:
-            raise NotecoderError(f"{file}: damaged. Restore it, or delete its decisions.") from None
-        if ledger.format > FORMAT:
-            raise NotecoderError(f"{file}: written by a later release. Upgrade Notecoder.")
-        return ledger
+        return _read(self._ledgers / f"{name}.json", Ledger)
+
+    def list_ledger(self, encounter: str) -> ListLedger:
+        return _read(self._list_file(encounter), ListLedger)
+
+    def save_list(self, ledger: ListLedger) -> None:
+        """Hold the lock for this."""
+        put(self._list_file(ledger.encounter), ledger.model_dump_json().encode(), self.path)
+
+    def _list_file(self, encounter: str) -> Path:
+        return self._lists / f"{hashlib.sha256(encounter.encode()).hexdigest()[:32]}.json"
 
     def as_coded(self, name: str) -> tuple[Record, Coded] | None:
         """None if the folder has no such note."""
@@ -104,3 +110,15 @@ class Keeper:
             return Record.model_validate_json(line), content
         except (FileNotFoundError, ValidationError):
             return None
+
+
+def _read(file: Path, kind: type[_Ledger]) -> _Ledger:
+    try:
+        ledger = kind.model_validate_json(file.read_bytes())
+    except FileNotFoundError:
+        return kind()
+    except ValidationError:
+        raise NotecoderError(f"{file}: damaged. Restore it, or delete its decisions.") from None
+    if ledger.format > kind.model_fields["format"].default:
+        raise NotecoderError(f"{file}: written by a later release. Upgrade Notecoder.")
+    return ledger

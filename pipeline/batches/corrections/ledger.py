@@ -1,13 +1,15 @@
 """All that reviewers did with one note. Nothing is ever taken out of it."""
 
 import datetime
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from notecoder.extraction.facts import Fact
 
-FORMAT = 1
+#: Format 2 adds `is_icd10cm_chosen`, which an earlier release would pass over.
+FORMAT = 2
 Action = Literal["accepted", "rejected", "corrected", "added"]
 #: What a decision's resource refers to, in place of URLs that change with the note's text.
 PATIENT, ENCOUNTER, DOCUMENT = (f"urn:notecoder:{name}" for name in ("patient", "visit", "note"))
@@ -27,40 +29,51 @@ class Decision(BaseModel, frozen=True, hide_input_in_errors=True):
     date: datetime.date | None
     before: str = ""
     after: str = ""
+    #: Whether the reviewer chose its ICD-10-CM code. If not, that follows the note's coding.
+    is_icd10cm_chosen: bool = False
 
 
-class Event(BaseModel, frozen=True, hide_input_in_errors=True):
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC).replace(microsecond=0)
+
+
+class Signed(BaseModel, frozen=True, hide_input_in_errors=True):
     reviewer: str
-    time: datetime.datetime
-    decisions: tuple[Decision, ...] = ()
+    time: datetime.datetime = Field(default_factory=_now)
     #: The place in the ledger of the event that this one takes back.
     undoes: int | None = None
+
+
+_Signed = TypeVar("_Signed", bound=Signed)
+
+
+def standing(events: Sequence[_Signed]) -> dict[int, _Signed]:
+    undone = {event.undoes for event in events}
+    return {at: e for at, e in enumerate(events) if e.undoes is None and at not in undone}
+
+
+def last_of(events: Sequence[Signed], reviewer: str) -> int | None:
+    return max((at for at, e in standing(events).items() if e.reviewer == reviewer), default=None)
+
+
+class Event(Signed, frozen=True):
+    decisions: tuple[Decision, ...] = ()
 
 
 class Ledger(BaseModel, frozen=True, hide_input_in_errors=True):
     format: int = FORMAT
     events: tuple[Event, ...] = ()
 
-    def standing(self) -> dict[int, Event]:
-        undone = {event.undoes for event in self.events}
-        return {at: e for at, e in enumerate(self.events) if e.decisions and at not in undone}
-
     def in_force(self) -> list[tuple[Decision, Event]]:
         """The latest first."""
         latest: dict[str, tuple[Decision, Event]] = {}
-        for event in reversed(self.standing().values()):
+        for event in reversed(standing(self.events).values()):
             for decision in event.decisions:
                 latest.setdefault(decision.key, (decision, event))
         return list(latest.values())
 
-    def last_of(self, reviewer: str) -> int | None:
-        return max(
-            (at for at, e in self.standing().items() if e.reviewer == reviewer), default=None
-        )
-
     def with_event(
         self, reviewer: str, *decisions: Decision, undoes: int | None = None
     ) -> "Ledger":
-        now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
-        event = Event(reviewer=reviewer, time=now, decisions=decisions, undoes=undoes)
+        event = Event(reviewer=reviewer, decisions=decisions, undoes=undoes)
         return Ledger(events=(*self.events, event))

@@ -90,6 +90,11 @@ def claim_of(fact: Fact | None) -> tuple[str | None, ...] | None:
     return fact.resource_type, fact.system, fact.code, fact.status, fact.intent, fact.detail
 
 
+def is_as_decided(fact: Fact, decision: Decision) -> bool:
+    is_other = decision.is_icd10cm_chosen and fact.icd10cm != decision.fact.icd10cm
+    return claim_of(fact) == claim_of(decision.fact) and not is_other
+
+
 def placed(coded: Coded, ledger: Ledger) -> tuple[list[Item], list[Decision]]:
     """The facts in the note's order, and the decisions whose part of the note has changed."""
     free, items, outdated = list(coded.facts), [], []
@@ -159,7 +164,7 @@ def _match(decision: Decision, start: int, free: Sequence[Fact]) -> Fact | None:
 
 def _moved(decision: Decision, start: int, match: Fact | None, coded: Coded) -> Fact:
     settled = {"needs_review": False, "review_reasons": ()}
-    if match and claim_of(match) == claim_of(decision.fact):
+    if match and is_as_decided(match, decision):
         return match.model_copy(update=settled)
     if match:
         names = ("reference", "quote", "start", "end", "other_quotes")

@@ -1,7 +1,7 @@
 import { ask, choices, field } from "./dialogs.js";
 import {
-  action, badge, call, count, el, highlighted, reveal, reviewer, say, selectionIn, show, signature,
-  spanOf, step,
+  action, badge, call, CONFLICT, count, el, highlighted, remember, reveal, reviewer, say, selectionIn,
+  show, signature, spanOf, step, visit,
 } from "./page.js";
 import { showQueue } from "./queue.js";
 
@@ -14,9 +14,11 @@ let form, key;
 const questions = () => form.items.filter((item) => item.state);
 const chosen = () => questions().find((item) => item.key === key);
 
-export async function showForm() {
+export async function showForm(place = {}) {
   form = await call("form");
-  key = (questions().find((item) => item.state === "review") ?? questions()[0])?.key;
+  key = place.key;
+  key = (chosen() ?? questions().find((item) => item.state === "review") ?? questions()[0])?.key;
+  visit({ view: "form" });
   draw();
 }
 
@@ -24,10 +26,9 @@ async function answer(action, more = {}) {
   try {
     form = await call("answer", { revision: form.revision, reviewer: reviewer(), key, action, ...more });
   } catch (error) {
-    if (error.status === 409) {
-      document.getElementById("dialog").close();
-      await showForm();
-      say(error.message, true);
+    if (error.status === CONFLICT) {
+      form = await call("form");
+      draw();
     }
     throw error;
   }
@@ -66,6 +67,7 @@ function choose(next) {
   key = next;
   document.querySelector(".facts").replaceChildren(...form.items.map(card));
   reveal(key);
+  remember({ key });
 }
 
 function move(by) {
@@ -81,7 +83,7 @@ const KEYS = {
   v: () => askAnswer(chosen()),
   u: () => answer("undo"),
   p: () => print(),
-  q: showQueue,
+  q: () => showQueue(),
 };
 
 function card(item) {
@@ -117,10 +119,10 @@ function draw() {
       action("Print", "p")),
     form.warnings.length > 0 && el("p", { class: "bar reason" }, form.warnings.join(" ")),
     el("div", { class: "panes" },
-      el("section", { "aria-label": "Notes" }, form.notes.map((each) => [
+      el("section", { class: "scrolls", "aria-label": "Notes" }, form.notes.map((each) => [
         el("h2", {}, [each.note, each.date].filter(Boolean).join(" · ")),
         highlighted(each.pieces, about, chooseAmong),
       ])),
-      el("ul", { class: "facts", "aria-label": "Questions" })));
+      el("ul", { class: "cards facts scrolls", "aria-label": "Questions" })));
   choose(key);
 }

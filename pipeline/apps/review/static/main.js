@@ -1,20 +1,24 @@
 import { ask } from "./dialogs.js";
 import { showForm } from "./form.js";
 import { showNote } from "./note.js";
-import { byId, call, current, el, step } from "./page.js";
+import { byId, call, current, el, say, step } from "./page.js";
 import { showQueue } from "./queue.js";
 
 const HELP = [
   ["j k ↓ ↑", "next or previous"],
   ["a r", "accept or reject, then go to the next open fact"],
   ["1 2 3 4", "take a ranked alternative"],
-  ["c s v", "change the code, the status or the value"],
+  ["c i s v", "change the code, the ICD-10-CM code, the status or the value"],
   ["n", "add a fact for the selected text, or for words that you type"],
   ["A", "accept every fact not yet decided"],
-  ["u", "undo your last decision on this note"],
+  ["f m d", "go to the facts, the mentions set aside or the diagnoses"],
+  ["+", "add a diagnosis"],
+  ["a r c", "accept, remove or change a diagnosis"],
+  ["K J 1", "move a diagnosis up, down or to the top"],
+  ["u", "undo your last decision on the facts, or on the diagnoses"],
   ["Enter", "open the next note"],
   ["q /", "go to the queue; filter it by id"],
-  ["f p", "open the filled form; print it"],
+  ["f p", "from the queue, open the filled form; print it"],
 ];
 const SAME = { ArrowDown: "j", ArrowUp: "k", Escape: "q" };
 
@@ -25,7 +29,8 @@ function help() {
 
 function onKey(event) {
   if (byId("dialog").open || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input, select")) {
+  // For a moment, a dialog that was closed still has the focus.
+  if (event.target.matches(":is(input, select):not(dialog *)")) {
     if (event.key === "Escape" || event.key === "Enter") event.target.blur();
     return;
   }
@@ -40,22 +45,44 @@ function onKey(event) {
   step(() => byId("dialog").open || (key === "?" ? help() : current.keys[key]?.()));
 }
 
+// The first click may have put another fact's button, or another view, under the second.
+function onClick(event) {
+  if (event.detail < 2 || !event.target.closest("button, li, tr") || event.target.closest(".repeats")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+async function restore(place) {
+  byId("dialog").close();
+  Object.assign(current.filter, place?.filter);
+  try {
+    if (place?.view === "note") return await showNote(place.name, place);
+    if (place?.view === "form") return await showForm(place);
+  } catch (error) {
+    await showQueue();
+    return say(error.message, true);
+  }
+  return showQueue(place ?? {});
+}
+
 // The token comes after the #, which no request carries, and leaves the address bar at once.
 function start() {
   sessionStorage.token = new URLSearchParams(location.hash.slice(1)).get("token") ?? sessionStorage.token;
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(history.state, "", location.pathname);
   step(async () => {
     const { reviewer, types } = await call("start");
     Object.assign(current, { types, views: { note: showNote, form: showForm } });
     byId("reviewer").value = sessionStorage.reviewer ?? reviewer;
-    await showQueue();
+    await restore(history.state);
   });
 }
 
 addEventListener("keydown", onKey);
+addEventListener("click", onClick, true);
 addEventListener("hashchange", start);
+addEventListener("popstate", ({ state }) => state && step(() => restore(state)));
 byId("dialog").addEventListener("close", () => document.activeElement.blur());
-byId("home").addEventListener("click", () => step(showQueue));
+byId("home").addEventListener("click", () => step(() => showQueue()));
 byId("help").addEventListener("click", help);
 byId("reviewer").addEventListener("input", (event) => { sessionStorage.reviewer = event.target.value; });
 start();

@@ -10,6 +10,7 @@ export function el(tag, attributes = {}, ...children) {
   return element;
 }
 
+export const CONFLICT = 409, UNCONFIRMED = 428;
 export const byId = (id) => document.getElementById(id);
 export const reviewer = () => byId("reviewer").value.trim();
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
@@ -40,14 +41,33 @@ let failures = 0;
 export function step(action) {
   const failedBefore = failures;
   steps = steps
-    .then(() => failures === failedBefore && action())
+    .then(() => {
+      if (failures !== failedBefore) return;
+      say("", true);
+      return action();
+    })
     .catch((error) => {
       failures += 1;
       say(error.message, true);
     });
 }
 
-export const current = { keys: {}, views: {} };
+export const current = { keys: {}, views: {}, filter: { show: "open", resource_type: "", text: "", patient: "", page: 0 } };
+
+// The place is kept in the history's state, since no id may stand in a URL.
+export function visit(place) {
+  const { view, name } = history.state ?? {};
+  const isSame = !view || (view === place.view && name === place.name);
+  history[isSame ? "replaceState" : "pushState"]({ filter: current.filter, ...place }, "");
+}
+
+export function remember(more) {
+  try {
+    history.replaceState({ ...history.state, ...more }, "");
+  } catch {
+    // Browsers limit how often a page may do this, and a held key can pass the limit.
+  }
+}
 
 export function show(keys, ...children) {
   current.keys = keys;
@@ -58,7 +78,8 @@ export function show(keys, ...children) {
 export function action(label, key, attributes) {
   const onclick = (event) => {
     event.stopPropagation();
-    step(current.keys[key]);
+    // By its turn the button may be gone, and the key would then act on another fact.
+    step(() => event.target.isConnected && current.keys[key]?.());
   };
   return button(label, key, onclick, { onmousedown: (event) => event.preventDefault(), ...attributes });
 }
@@ -79,10 +100,30 @@ export function reveal(key) {
     mark.classList.toggle("chosen", isChosen);
     first ??= isChosen ? mark : undefined;
   }
-  const pane = first?.closest(".panes > *").getBoundingClientRect();
-  const place = first?.getBoundingClientRect();
-  if (first && (place.top < pane.top || place.bottom > pane.bottom)) first.scrollIntoView({ block: "center" });
-  document.querySelector(".facts [aria-current]")?.scrollIntoView({ block: "nearest" });
+  if (first) scrollTo(first, first.closest(".panes > *"));
+  const card = document.querySelector(".cards [aria-current]");
+  // Of a card that is taller than its pane, the buttons must show.
+  for (const each of [card, card?.querySelector(".actions")]) each?.scrollIntoView({ block: "nearest" });
+}
+
+function scrollTo(part, pane) {
+  const [place, frame] = [part.getBoundingClientRect(), pane.getBoundingClientRect()];
+  if (place.top < frame.top || place.bottom > frame.bottom) pane.scrollBy(0, place.top - frame.top - frame.height / 2);
+}
+
+// Marks a quote that is no fact's, or none, and brings it into view.
+export function underline(holder, span) {
+  CSS.highlights?.delete("quoted");
+  if (!holder || !span || span.start === span.end) return;
+  const points = [...holder.textContent];
+  const [start, end] = [span.start, span.end].map((at) => points.slice(0, at).join("").length);
+  const range = new Range(), nodes = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
+  for (let node, at = 0; at < end && (node = nodes.nextNode()); at += node.length) {
+    if (at <= start) range.setStart(node, Math.min(node.length, start - at));
+    range.setEnd(node, Math.min(node.length, end - at));
+  }
+  CSS.highlights?.set("quoted", new Highlight(range));
+  scrollTo(range, holder.closest(".panes > *"));
 }
 
 // `about` gives a key's classes and label.
@@ -108,6 +149,11 @@ export function selectionIn(holder) {
   before.setEnd(range.startContainer, range.startOffset);
   const start = [...before.toString()].length;
   return { quote: range.toString(), start, end: start + [...range.toString()].length };
+}
+
+// A selection's own place, unless the note has changed under it.
+export function placeOf(text, { quote, start, end }) {
+  return end && [...text].slice(start, end).join("") === quote ? { start, end } : spanOf(text, quote);
 }
 
 // Finds typed words in a note, for those who use no mouse.

@@ -8,64 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notecoder import Coder, NotecoderError
-from notecoder.apps.review.editing import statuses_of
+from notecoder.apps.review.deciding import Request
 from notecoder.apps.review.exports import export
-from notecoder.apps.review.service import Request, ReviewService
+from notecoder.apps.review.fact_types import statuses_of
+from notecoder.apps.review.requests import UnconfirmedError
+from notecoder.apps.review.service import ReviewService
 from notecoder.batches.outputs.folder import OutputFolder
 from notecoder.extraction.deciding import FACT_TYPES
 from notecoder.fhir.check import faults_of
 from notecoder.fhir.highlights import pieces_of
-from notecoder.fhir.references import references_in
 from notecoder.learning.evaluation.gold import read_gold
-from support import EXAMPLES, parsed
+from support import EXAMPLES
 from support.batches import code_batch, rows_of, write_notes
 from support.commands import run
-
-
-class Review:
-    def __init__(self, coder, folder):
-        self.coder, self.folder, self.out = coder, folder, folder / "out"
-
-    def code(self, text, **fields):
-        self.text = text
-        notes = write_notes(self.folder / "a.jsonl", [{"id": "a", "text": text, **fields}])
-        code_batch(self.coder, [notes], self.out, force=True)
-        self.service = getattr(self, "service", None) or ReviewService(self.out, 0)
-
-    def view(self):
-        return self.service.view("a", "coder-1")
-
-    def act(self, action, words="", find=None, resource_type="", **change):
-        view = self.view()
-        fact = next((f for f in view["facts"] if f["text"] == words and action != "add"), {})
-        if find:
-            path = fact.get("path") or {"Immunization": "vaccineCode"}.get(resource_type, "code")
-            found = self.service.terms.search(fact.get("resource_type", resource_type), path, find)[
-                0
-            ]
-            change |= {"system": found.system, "code": found.code}
-        start = self.text.find(words)
-        place = {"key": fact.get("key", ""), "start": start, "end": start + len(words)}
-        given = {"name": "a", "revision": view["revision"], "reviewer": "coder-1", "action": action}
-        self.service.act(Request(**given, **place, resource_type=resource_type, change=change))
-
-    def states(self):
-        return [(fact["text"], fact["state"]) for fact in self.view()["facts"]]
-
-    def resources(self, resource_type=None):
-        bundle = parsed((self.out / "bundles/a.json").read_text())
-        assert set(references_in(bundle)) <= {entry["fullUrl"] for entry in bundle["entry"]}
-        return [
-            e["resource"]
-            for e in bundle["entry"]
-            if resource_type in (None, e["resource"]["resourceType"])
-        ]
-
-
-@pytest.fixture
-def review(coder, home, tmp_path, monkeypatch):
-    monkeypatch.setenv("NOTECODER_HOME", str(home))
-    return Review(coder, tmp_path)
 
 
 def test_every_status_of_every_type_gives_a_valid_resource(review, catalog):
@@ -87,7 +42,7 @@ def test_every_status_of_every_type_gives_a_valid_resource(review, catalog):
             )
             assert fact["resource_type"] == "FamilyMemberHistory" or now["detail"] == fact["detail"]
     for kind in FACT_TYPES:
-        review.act("add", "Reports", resource_type=kind)
+        review.act("add", "Reports", resource_type=kind, is_confirmed=True)
     assert [fault for each in review.resources() for fault in faults_of(each, catalog)] == []
 
 
@@ -124,6 +79,73 @@ def test_a_correction_changes_what_follows_from_it(review):
     ):
         with pytest.raises(NotecoderError, match=cause):
             review.act("correct", words, **change)
+
+
+def test_a_result_in_words_is_no_smoking_status_and_a_new_value_drops_the_old_flag(review):
+    review.code("Labs: Urine nitrite negative. Potassium 5.9 mmol/L (H).")
+    review.act("correct", "Urine nitrite", value="positive")
+    review.act("correct", "Potassium", value="4.1 mmol/L")
+    nitrite, potassium = review.resources("Observation")
+    assert nitrite["code"]["coding"][0]["display"].startswith("Nitrite")
+    assert nitrite["valueCodeableConcept"]["text"] == "positive"
+    assert "interpretation" not in potassium
+
+
+def test_unlikely_values_and_repeats_need_confirming(review):
+    review.code("BP 150/90. Pulse 70. Potassium 4.1 mmol/L. Takes aspirin 81 mg daily. Has gout.")
+    for words, change, cause in (
+        ("BP", {"value": "80/120"}, "possible range"),
+        ("Pulse", {"value": "700"}, "possible range"),
+        ("Potassium", {"value": "41 mmol/L"}, "possible range"),
+        ("Potassium", {"value": "-4 mmol/L"}, "possible range"),
+        ("aspirin", {"value": "8100 g daily"}, "possible range"),
+        ("aspirin", {"value": "the usual"}, "text only"),
+    ):
+        with pytest.raises(UnconfirmedError, match=cause):
+            review.act("correct", words, **change)
+    with pytest.raises(UnconfirmedError, match="already"):
+        review.act("add", "Has gout", find="gout", resource_type="Condition")
+    with pytest.raises(UnconfirmedError, match="already"):
+        review.act("add", "aspirin", find="aspirin", resource_type="MedicationRequest")
+    assert not review.view()["can_undo"]
+
+
+@pytest.mark.parametrize(
+    ("words", "find", "title"),
+    [
+        ("left knee pain", "osteoarthritis of knee", "osteoarthritis, left knee"),
+        ("R shoulder pain", "adhesive capsulitis of shoulder", "capsulitis of right shoulder"),
+        ("left otitis media", "otalgia", "Otalgia, left ear"),
+        ("left knee pain", "gout", "Gout"),
+    ],
+)
+def test_a_changed_condition_keeps_its_side(review, words, find, title):
+    review.code(f"Assessment: {words}.")
+    review.act("correct", words, find=find)
+    assert title in review.view()["facts"][0]["icd10cm_title"]
+
+
+def test_a_chosen_icd10cm_code_outlasts_other_decisions_and_coding_anew(review):
+    review.code("Has asthma.")
+    code = review.service.search.icd10cm("mild intermittent asthma")[0].code
+    review.act("correct", "asthma", icd10cm=code)
+    review.act("accept", "asthma")
+    review.code(review.text)
+    assert review.states() == [("asthma", "corrected")]
+    assert review.resources("Condition")[0]["code"]["coding"][1]["code"] == code
+    assert [row["code"] for row in rows_of(review.out / "diagnoses.csv")] == [code]
+    with pytest.raises(NotecoderError, match="not a billable"):
+        review.act("correct", "asthma", icd10cm=code[:3])
+
+
+def test_a_product_in_place_of_a_drug_does_not_double_the_dose(review):
+    review.code("Takes aspirin 400 mg twice daily.")
+    review.act("correct", "aspirin", find="ibuprofen 200 mg oral tablet")
+    [statement] = review.resources("MedicationStatement")
+    [dosage] = statement["dosage"]
+    assert statement["medicationCodeableConcept"]["text"].startswith("Ibuprofen 200")
+    assert dosage["text"] == "400 mg twice daily"
+    assert dosage["doseAndRate"][0]["doseQuantity"]["value"] == 400
 
 
 def test_decisions_survive_coding_anew_unless_their_words_change(review):
@@ -178,7 +200,8 @@ def test_a_rejected_fact_never_comes_back_unseen(review):
 
 
 def test_an_edit_keeps_what_the_note_says_beside_it(review):
-    text = "Mother has asthma. Possible right knee osteoarthritis.\nExam: Mass 80 kg in 2019."
+    text = "Mother has asthma.\nAssessment: Possible right knee osteoarthritis.\n"
+    text += "Exam: Mass 80 kg in 2019."
     review.code(text, date="2024-03-01")
     review.act("add", "asthma", find="asthma", resource_type="FamilyMemberHistory", status="father")
     review.act("correct", "right knee osteoarthritis", status="active")
@@ -219,7 +242,7 @@ def test_search_keeps_to_the_value_set(review, coder, new_home, tmp_path, monkey
     monkeypatch.setenv("NOTECODER_HOME", str(new_home))
     monkeypatch.setattr(coder, "_value_sets", {"problems": "urn:few"})
     review.code("Has a cough.")
-    assert [each.code for each in review.service.terms.search("Condition", "code", "asthma")] == [
+    assert [each.code for each in review.service.search.codes("Condition", "code", "asthma")] == [
         asthma.code
     ]
 
@@ -241,7 +264,18 @@ def test_the_queue_puts_the_least_certain_first_and_audits_a_share(coder, tmp_pa
 def test_decisions_of_format_1_open(tmp_path, home, monkeypatch):
     monkeypatch.setenv("NOTECODER_HOME", str(home))
     out = shutil.copytree(Path(__file__).with_name("reviewed-of-format-1"), tmp_path / "out")
-    assert [fact["state"] for fact in ReviewService(out, 0).view("a", "")["facts"]] == ["corrected"]
+    [old] = json.loads((out / "review/decisions/a.json").read_text())["events"]
+    service = ReviewService(out, 0)
+    view = service.view("a", "")
+    assert [fact["state"] for fact in view["facts"]] == ["corrected"]
+    seen = {"name": "a", "revision": view["revision"], "reviewer": "coder-2"}
+    service.act(Request(**seen, action="reject", key=view["facts"][0]["key"]))
+    kept, _ = json.loads((out / "review/decisions/a.json").read_text())["events"]
+    assert (kept["time"], kept["decisions"][0]["resource"]) == (
+        old["time"],
+        old["decisions"][0]["resource"],
+    )
+    assert rows_of(out / "codes.csv") == rows_of(out / "diagnoses.csv") == []
 
 
 @given(st.text(min_size=1), st.lists(st.tuples(st.integers(0, 99), st.integers(1, 9))))

@@ -10,7 +10,7 @@ from support import ROOT
 from support.batches import code_batch, write_notes
 from support.commands import run
 from support.fhir_server import sekmet
-from support.review import chromium, page_at, reviewing, select_words
+from support.review import card, chromium, page_at, reviewing, select_words
 
 pytestmark = pytest.mark.slow
 
@@ -32,10 +32,6 @@ def coded(coder, tmp_path, *notes):
     return tmp_path / "out"
 
 
-def card(page, text):
-    return page.locator(".facts > li", has=page.locator(".what, .grow", has_text=text))
-
-
 def test_a_note_is_corrected_by_keyboard_and_sent(browser, coder, home, tmp_path):
     text = "Has cholecistitis. Has a cough. Has psoriasis. Cannot exclude anemia. The room is blue."
     with sekmet(tmp_path) as server:
@@ -43,7 +39,7 @@ def test_a_note_is_corrected_by_keyboard_and_sent(browser, coder, home, tmp_path
         out = coded(coder, tmp_path, {"id": "visit", "text": text, "patient": identifier})
         with reviewing(home, out, "--audit", 0) as link, page_at(browser, link) as page:
             page.keyboard.press("Enter")
-            expect(page.locator("#open")).to_have_text("2 facts open")
+            expect(page.locator("#open")).to_contain_text("2 facts")
             page.keyboard.press("c")
             page.get_by_role("combobox").fill("primary gout")
             expect(page.locator("#found [aria-selected=true]")).to_contain_text("Primary gout")
@@ -62,7 +58,7 @@ def test_a_note_is_corrected_by_keyboard_and_sent(browser, coder, home, tmp_path
         with reviewing(home, out, "--audit", 0) as link, page_at(browser, link) as page:
             page.keyboard.press("Enter")
             states = ["✎ Corrected", "✕ Rejected", "Not flagged", "? To review", "+ Added"]
-            expect(page.locator(".state")).to_have_text(states)
+            expect(page.locator(".facts .state")).to_have_text(states)
         assert run(home, "send", out, "--to", server.base).exit_code == 0
         chart = {
             each["code"]["coding"][0]["display"]: each
@@ -108,7 +104,9 @@ def test_markup_is_text_and_highlights_are_in_place(browser, coder, home, tmp_pa
         expect(page.locator("mark.added")).to_have_text("off colour")
         other.keyboard.press("r")
         expect(other.locator("#message")).to_contain_text("changed elsewhere")
-        expect(other.locator(".state")).to_have_text(["◎ Audit", "◎ Audit", "+ Added", "◎ Audit"])
+        expect(other.locator(".facts .state")).to_have_text(
+            ["◎ Audit", "◎ Audit", "+ Added", "◎ Audit"]
+        )
         page.get_by_role("button", name="Accept the rest").click()
         expect(page.locator("#progress")).to_contain_text("audit: 3 of 3 right")
         base, _, token = link.partition("#token=")
