@@ -8,6 +8,7 @@ from dataclasses import replace
 import corpus
 import numpy as np
 import peers
+import reading
 from corpora import CORPORA, SCRATCH, records, row, share
 from lay import lay_wordings
 
@@ -25,6 +26,7 @@ from notecoder.extraction.mention import Kind, Mention
 from notecoder.terminologies.releases.derive.sources import Sources
 from notecoder.terminologies.stores.concepts import Content
 from notecoder.terminologies.stores.store import Store
+from notecoder.terminologies.stores.systems import SNOMED, UNII
 from notecoder.terminologies.stores.words import norm_tokens, words_of
 from notecoder.terminologies.value_sets.value_set import ValueSet
 from support import rxnorm_names
@@ -70,6 +72,7 @@ def _report(name, groups, vocabulary, setting):
             nearest = next(theirs)
             for part in ("all", "new") if words_of(text) not in known else ("all",):
                 outcome = {"n": 1, "ours": ours[0] in gold, "top 5": bool(gold & set(ours[:5]))}
+                outcome["first"] = next(filter(None, ours), None) in gold
                 outcome |= {
                     "wrong": ours[0] is not None and ours[0] not in gold,
                     "peer": nearest in gold,
@@ -79,7 +82,7 @@ def _report(name, groups, vocabulary, setting):
     for part, label in (("all", name), ("new", "of those, matching no term")):
         scores = [
             share(counts, f"{part} {key}", f"{part} n")
-            for key in ("ours", "peer", "top 5", "wrong")
+            for key in ("ours", "peer", "first", "top 5", "wrong")
         ]
         row(label, *scores, scores[0] and scores[0].size)
     names = {code: term for term, code in reversed(vocabulary)}
@@ -94,6 +97,7 @@ _HEADINGS = (
     "mentions",
     "Notecoder",
     "nearest neighbour",
+    "our first candidate",
     "our top 5",
     "our wrong codes",
     "number",
@@ -187,13 +191,16 @@ def run_cases(setting):
             continue
         gold = {code for each in record["codes"] if store.lookup(code := each["code"])}
         facts = setting.coder.extract(texts[record["id"]]).facts
-        found = {f.coding["code"] for f in facts if f.coding and f.mention.kind is Kind.PROBLEM}
+        found = {f.coding["code"] for f in facts if f.coding and f.coding["system"] == SNOMED}
+        firsts = {each.code for f in facts if not f.coding for each in f.alternatives[:1]}
         disorders = {code for code in found if store.lookup(code).kind == "disorder"}
         sizes = {"gold": gold, "found": gold & found, "ours": disorders, "right": gold & disorders}
+        sizes["offered"] = gold & (found | firsts)
         counts.append(Counter({name: len(codes) for name, codes in sizes.items()}))
         setting.error(*(f"{store.lookup(code).display};" for code in gold - found))
-    row("cases", "recall", "precision among disorders")
-    row(len(counts), share(counts, "found", "gold"), share(counts, "right", "ours"))
+    row("cases", "recall", "precision among disorders", "recall, never abstaining")
+    shares = (("found", "gold"), ("right", "ours"), ("offered", "gold"))
+    row(len(counts), *(share(counts, *each) for each in shares))
 
 
 def _first_code(setting, text, kinds):
@@ -211,6 +218,7 @@ def _ingredients():
 def run_names(setting):
     """A name is read as a line of a note: a lab with its specimen and unit, a drug in a list."""
     labs, drugs, by_name = [], [], _ingredients()
+    substances = setting.lexicon.substances.store
     for record in records("mimic-maps", setting.tuning):
         gold = {code["code"] for code in record["codes"]}
         if record["type"] == "lab" and record.get("uses", 0) >= 1000:
@@ -237,15 +245,11 @@ def run_names(setting):
                 *re.findall(r"\[(.*)\]", display),
             ]
             if gold := {by_name[name.lower()] for name in names if name.lower() in by_name}:
-                drugs.append(
-                    [
-                        (
-                            record["text"],
-                            gold,
-                            _first_code(setting, f"Medications\n{record['text']}", (Kind.DRUG,)),
-                        )
-                    ]
-                )
+                ours = _first_code(setting, f"Medications\n{record['text']}", (Kind.DRUG,))
+                for code in filter(substances.lookup, filter(None, ours)):
+                    same = reading.equal_codes({"system": UNII, "code": code})
+                    gold |= {code} if gold & {each for _, each in same} else set()
+                drugs.append([(record["text"], gold, ours)])
     row(*_HEADINGS)
     tests, store = setting.lexicon.tests, setting.lexicon.drugs.store
     common = tests.within(tests.store.ranks >= 0.5)

@@ -76,7 +76,7 @@ def _substances():
     return {each.code: each for each in read_release("unii").concepts}
 
 
-def _codes(coding):
+def equal_codes(coding):
     """A substance is right by any of its names, and an ingredient for a labelled brand."""
     if coding["system"] not in (RXNORM, UNII):
         return ((coding["system"], coding["code"]),)
@@ -104,7 +104,7 @@ def claim_of(fact):
         kind,
         context_of(kind, fact.decision.status),
         tuple(each.sentence.source.original(*each.name_span) for each in mentions),
-        _codes(coding) if coding else (),
+        equal_codes(coding) if coding else (),
         confidence=fact.confidence,
         needs_review=bool(fact.doubts),
     )

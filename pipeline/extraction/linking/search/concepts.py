@@ -65,7 +65,7 @@ class ConceptSearch:
         if len(firsts) == 1 and None not in firsts:
             best = replace(exact[texts[0]][0], prior=SURE + exact[texts[0]][0].prior)
             if sure := _as_said(best, texts[0], query.denied):
-                return Candidates(value_set, (sure,), True)
+                return Candidates(value_set, (sure,), True, self._near(query, value_set, (sure,)))
         ranked: dict[int, Candidate] = {}
         for text in texts:
             for found in self._scored(text, query, value_set, exact[text]):
@@ -76,7 +76,21 @@ class ConceptSearch:
         kept = tuple(sorted(ranked.values(), key=lambda each: -each.prior))[:MOST_CANDIDATES]
         odds = np.exp([each.prior for each in kept])
         settled = bool(kept) and odds[0] / (1 + odds.sum()) >= _SETTLED
-        return Candidates(value_set, kept, bool(settled))
+        return Candidates(value_set, kept, bool(settled), self._near(query, value_set, kept))
+
+    def _near(
+        self, query: Query, value_set: ValueSet, ranked: Sequence[Candidate]
+    ) -> tuple[Match, ...]:
+        """For a reviewer: the rest of the note may support a concept that these words do not."""
+        if len(ranked) == MOST_CANDIDATES:
+            return ()
+        shown = {each.match.concept.code for each in ranked}
+        codes = self._index.by_vector(
+            encoded(query.readings[0], self._embedding).vector,
+            lambda code: code not in shown and value_set.with_code(code) is not None,
+            MOST_CANDIDATES - len(ranked),
+        )
+        return tuple(filter(None, map(value_set.with_code, codes)))
 
     def link_of(self, tokens: NormTokens) -> Wording | None:
         """Our surest wording of exactly these words, unless several concepts have one."""

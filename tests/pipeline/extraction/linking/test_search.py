@@ -54,6 +54,12 @@ def test_one_exact_name_settles_it_whatever_the_side_or_degree(found):
     assert candidates.ranked[0].doubt is None
 
 
+def test_a_reviewer_is_offered_what_says_more_than_the_words(found):
+    candidates = found("inguinal hernia")
+    assert names(candidates) == ["Inguinal hernia"]
+    assert "Bilateral inguinal hernia" in [each.concept.terms[0] for each in candidates.similar]
+
+
 def test_a_broader_concept_is_true_of_a_finding_and_never_of_a_denial(found):
     assert names(found("bacterial tracheitis"))[0] == "Tracheitis"
     assert "Tracheitis" not in names(found("bacterial tracheitis", denied=True))
