@@ -27,6 +27,8 @@ WHOLE_FROM = 90_000
 MALIGNANT = re.compile(
     r"(?i)malignan|cancer|carcinoma|sarcoma|lymphoma|leuk|melanoma|myeloma|blastoma"
 )
+CODE_FIRST, USE_ADDITIONAL = "codeFirst", "useAdditionalCode"
+_KEPT_NOTES = (EXCLUDES_1, CODE_FIRST, USE_ADDITIONAL)
 # Order number, code with no dot, billable flag, then the short and long names, in fixed columns.
 _ORDER_ROW = re.compile(r"\d{5} ([A-Z][0-9A-Z ]{6}) ([01]) (.{60}) (.+)")
 _ORDER_NAME = re.compile(r"icd10cm[-_]order[-_](?!addenda).*\.txt")
@@ -150,12 +152,8 @@ def _entries(entry: Element, sevenths: dict[str, str], notes: list[str]) -> Iter
     if code and name:
         names = [name, *_notes(entry, "inclusionTerm"), *_notes(entry, "includes")]
         concept = _concept(code, names, not children and not sevenths)
-        excluded = {EXCLUDES_1: "\n".join(_notes(entry, EXCLUDES_1))}
-        yield (
-            replace(concept, properties={**concept.properties, **excluded})
-            if excluded[EXCLUDES_1]
-            else concept
-        )
+        kept = {kind: text for kind in _KEPT_NOTES if (text := "\n".join(_notes(entry, kind)))}
+        yield replace(concept, properties={**concept.properties, **kept})
     for child in children:
         yield from _entries(child, sevenths, notes)
     stem = code.replace(".", "").ljust(6, "X")
