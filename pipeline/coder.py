@@ -17,7 +17,7 @@ from notecoder.common.files import content_digest
 from notecoder.common.progress import Stopwatch
 from notecoder.extraction.deciding import FACT_TYPES
 from notecoder.extraction.language import require_english
-from notecoder.extraction.layout.document import lay_out
+from notecoder.extraction.layout.document import Document, lay_out
 from notecoder.extraction.lexicon import Lexicon
 from notecoder.extraction.linking.bindings import bind
 from notecoder.extraction.linking.by_number import ByNumber
@@ -45,6 +45,7 @@ from notecoder.generation.constraints.kinds import Choice
 from notecoder.generation.constraints.reading import AnswerError
 from notecoder.generation.decoding.settings import GREEDY, Decoding
 from notecoder.icd10cm.diagnosis_codes import DiagnosisCodes
+from notecoder.icd10cm.finding import Finder
 from notecoder.profiles.definitions.r4 import PACKAGE
 from notecoder.profiles.selection import Selection
 from notecoder.terminologies.catalog import Catalog
@@ -147,19 +148,25 @@ class Coder:
             note_id, text, date, kind, patient=patient, encounter=encounter, origin=origin
         )
         timed = Stopwatch()
-        return self._bundles.write(note, self._extracted(note, timed), timed)
+        document, extracted = self._extracted(note, timed)
+        coded = self._bundles.write(note, extracted, timed)
+        with timed("merge"):
+            facts = {f: each.reference for f, each in zip(extracted.facts, coded.facts, strict=True)}
+            evidence = Finder(self._diagnoses, document, note.text, facts).evidence(self._scope)
+        return coded.model_copy(update={"evidence": evidence})
 
     def extract(self, text: str) -> Extracted:
         """What the stages make of a text, before any resource is written."""
-        return self._extracted(checked_note("note", text), Stopwatch())
+        return self._extracted(checked_note("note", text), Stopwatch())[1]
 
-    def _extracted(self, note: Note, timed: Stopwatch) -> Extracted:
+    def _extracted(self, note: Note, timed: Stopwatch) -> tuple[Document, Extracted]:
         with timed("find"):
             document = lay_out(note.text, note.date)
             require_english(document.text)
         extracted = self.stages.extract(document, self._scope, timed)
         with timed("merge"):
-            return replace(extracted, facts=tuple(self._diagnoses.added_to(extracted.facts)))
+            facts = tuple(self._diagnoses.added_to(extracted.facts))
+        return document, replace(extracted, facts=facts)
 
     def using(
         self,

@@ -1,89 +1,128 @@
-"""Suggests ICD-10-CM codes for Conditions. By the outpatient rule, a suspicion gets none."""
+"""The ICD-10-CM code of a mention, and the one that a Condition gets as a second Coding."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations, permutations
+from itertools import permutations
+from typing import NamedTuple
 
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction.linking.linker import Linked
-from notecoder.extraction.linking.phrases import INCIDENTAL, SIDE_WORDS, SITE_WORDS
+from notecoder.extraction.linking.phrases import SITE_WORDS
 from notecoder.extraction.mention import Mention
-from notecoder.extraction.phrases import word_set
 from notecoder.extraction.reasons import Doubt
-from notecoder.extraction.word_classes import VAGUE_HEADS
-from notecoder.icd10cm.names import IcdNames, default_under
+from notecoder.icd10cm.names import IcdNames, Named, is_head
+from notecoder.icd10cm.patterns import pattern_of
+from notecoder.icd10cm.stage_of_life import StageOfLife
+from notecoder.icd10cm.surroundings import Surroundings
+from notecoder.icd10cm.tabular import Tabular, among
+from notecoder.icd10cm.words import SIDES, Words, with_implied, words_in
 from notecoder.terminologies.catalog import Catalog
-from notecoder.terminologies.releases.icd10cm import MALIGNANT
 from notecoder.terminologies.stores.concepts import EXCLUDES_1, Concept, coding_of
-from notecoder.terminologies.stores.store import Store
 from notecoder.terminologies.stores.systems import ICD10CM
-from notecoder.terminologies.stores.words import NormTokens, norm_tokens, words_of
 
 _LISTS = WordLists(__file__)
-_LASTING = word_set(_LISTS.entries("lasting"))
-_LATER = word_set(_LISTS.entries("not the first encounter"))
-_ANYWHERE = word_set(_LISTS.entries("in any part of the body"))
-_RULED_OUT = re.compile(r"(?:without|\bnot) (?!elsewhere|specified)([^,]*)|uncomplicated")
-_MOST_WORDS = 8
-_REFERENCE = re.compile(
-    r"([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?)\.?-?(?:\s?-\s?([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?))?"
-)
+LASTING = " ".join(_LISTS.lines("lasting"))
+_ONE_SIDED = " ".join(_LISTS.lines("of the side that the note is about"))
+_ANYWHERE = words_in(", ".join(_LISTS.entries("in any part of the body")))
+_OVER = pattern_of(_LISTS.lines("over"))
+_UNCONFIRMED = pattern_of(_LISTS.lines("unconfirmed"))
+
+
+class Coded(NamedTuple):
+    #: Billable. Two where both sides are affected and no code says so (I.B.13).
+    codes: tuple[str, ...]
+    #: The note's words that the code leaves out, and the code's that the note lacks.
+    left_out: Words
+    assumed: Words
 
 
 class DiagnosisCodes:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._store = catalog.store("icd10cm")
+        self.tabular = Tabular(catalog.store("icd10cm"))
 
     @cached_property
     def _names(self) -> IcdNames:
-        return IcdNames(self._catalog.wordings(self._store))
+        return IcdNames(self._catalog.wordings(self.tabular.store))
 
     def added_to(self, facts: Sequence[Linked]) -> list[Linked]:
-        concepts = {f: concept for f in filter(_is_current, facts) if (concept := self._best(f))}
-        coded = {
-            fact: replace(fact, icd10cm=coding_of(concept, self._store.release))
-            for fact, concept in concepts.items()
-        }
-        excluded = {c.code: list(_excluded_by(self._store, c.code)) for c in concepts.values()}
-        for (one, first), (other, second) in permutations(concepts.items(), 2):
-            if first.code != second.code and any(
-                _covers(each, second.code) for each in excluded[first.code]
-            ):
-                doubt = Doubt.EXCLUDED.format(first=first.code, second=second.code)
-                coded[one], coded[other] = coded[one].doubted(doubt), coded[other].doubted(doubt)
+        """By the outpatient rule, a suspicion gets no code."""
+        around = Surroundings(facts, facts[0].mention.sentence.note if facts else "")
+        store, coded, codes = self.tabular.store, {}, {}
+        for fact in facts:
+            if (code := self._own(fact, around)) and (concept := store.lookup(code)):
+                coded[fact] = replace(fact, icd10cm=coding_of(concept, store.release))
+                codes[fact] = code
+        for first, second in permutations(dict.fromkeys(codes.values()), 2):
+            if among(second, self.tabular.referred(first, EXCLUDES_1)):
+                doubt = Doubt.EXCLUDED.format(first=first, second=second)
+                coded |= {f: coded[f].doubted(doubt) for f in codes if codes[f] in (first, second)}
         return [coded.get(fact, fact) for fact in facts]
 
     def of_words(self, text: str) -> list[str]:
-        return list(filter(None, [self._names.code_for(norm_tokens(text))]))
+        said = words_in(text)
+        named = self._names.best(said, frozenset(), StageOfLife().chapters + "OP")
+        if named is None or named.left_out:
+            return []
+        return list(filter(None, [self.tabular.billable(named.code, with_implied(said))]))
 
-    def _best(self, fact: Linked) -> Concept | None:
-        offered = filter(None, map(self._store.lookup, filter(None, self._codes_for(fact))))
-        return next((each for each in offered if _fits(each, fact.mention)), None)
-
-    def _codes_for(self, fact: Linked) -> Iterator[str | None]:
-        """The most specific first. None of them says more than the note does."""
-        mention = fact.mention
+    def of(self, fact: Linked, mention: Mention, around: Surroundings) -> Coded | None:
         if len(mention.readings) > 1 and fact.coding is None:
-            return
-        said = norm_tokens(mention.readings[0]) if len(mention.readings) == 1 else frozenset()
-        yield self._names.code_for(said)
-        head = self._head_of(fact, said)
-        if concept := self._concept_of(fact):
-            loose = concept.loose_terms
-            names = [norm_tokens(term) for term in concept.terms if term not in loose]
-            for extra in dict.fromkeys((fact.lost | said & SIDE_WORDS, fact.lost)):
-                yield from (self._names.code_for(name | extra) for name in names if extra)
-            yield from map(self._names.code_for, _broader(said, head, said - INCIDENTAL))
-            yield from self._mapped(concept)
-            yield from (self._names.code_for(name) for name in names if not fact.lost & SITE_WORDS)
-        yield from map(self._names.code_for, _broader(said, head, frozenset()))
+            return None
+        reading = mention.readings[0] if len(mention.readings) == 1 else mention.name
+        before, after = around.phrase(mention)
+        said = words_in(reading)
+        near = words_in(f"{before} {reading}{after}") | around.life.words
+        near |= words_in(mention.site or mention.nearby_site or "") | words_in(mention.name)
+        side, near = around.side(mention, said | words_in(mention.site or "")), near - SIDES
+        named = self._named(fact, mention, said - SIDES, near | side - {"bilateral"}, around)
+        if named is None:
+            return None
+        side = side or (around.usual_side() if among(named.code, _ONE_SIDED) else side)
+        known = with_implied(near | said - SIDES)
+        entries = [self.tabular.finest(named.code, known | side)]
+        if "bilateral" in side and entries[0] and not self.tabular.needed(entries[0][0]) & side:
+            entries = [self.tabular.finest(named.code, known | {s}) for s in ("right", "left")]
+        episodes, found = around.episodes(mention), list(filter(None, entries))
+        codes = (self.tabular.completed(entry, known | side, episodes) for entry, _ in found)
+        if not (billable := tuple(dict.fromkeys(filter(None, codes)))):
+            return None
+        left_out = named.left_out - words_in(self.tabular.title(billable[0]))
+        sites = self.tabular.needed(billable[0]) & SITE_WORDS - _ANYWHERE
+        if left_out & SITE_WORDS - _ANYWHERE and sites and not sites & known:
+            return None
+        return Coded(billable, left_out, found[0][1])
 
-    def _head_of(self, fact: Linked, said: NormTokens) -> NormTokens:
-        """The words that a code must cover to be this thing at all: those that its concept does."""
-        return said - fact.lost - INCIDENTAL - SITE_WORDS if fact.coding else frozenset()
+    def _own(self, fact: Linked, around: Surroundings) -> str | None:
+        status, mention = fact.decision.status, fact.mention
+        if fact.decision.resource_type != "Condition" or status not in ("active", "history"):
+            return None
+        found = self.of(fact, mention, around)
+        if not found or found.assumed or len(found.codes) > 1 or is_unconfirmed(mention):
+            return None
+        if any(word in SITE_WORDS - _ANYWHERE or is_head(word) for word in found.left_out):
+            return None
+        is_past = status == "history" or is_over(mention, around)
+        return None if is_past and not among(found.codes[0], LASTING) else found.codes[0]
+
+    def _named(
+        self, fact: Linked, mention: Mention, said: Words, near: Words, around: Surroundings
+    ) -> Named | None:
+        """By the note's words, or else by those of its concept, whichever leaves out less."""
+        concept, chapters = self._concept_of(fact), around.life.chapters
+        own = self._names.best(said, near, chapters)
+        if own and not own.left_out:
+            return own
+        lost = words_in(" ".join(fact.lost)) - SIDES if mention is fact.mention else frozenset()
+        names = [term for term in concept.terms if term not in concept.loose_terms] if concept else []
+        written = self._names.best(words_in(mention.name) - SIDES, near | said, chapters)
+        others = (self._names.best(words_in(name) | lost, near | said, chapters) for name in names[:8])
+        mapped = (Named(code, lost) for code in (self._mapped(concept) if concept else ()))
+        found = filter(None, (own, written, *mapped, *others))
+        best = min(found, key=lambda each: len(each.left_out), default=None)
+        is_other_thing = best and any(map(is_head, best.left_out)) and best is not own
+        return own if is_other_thing else best
 
     def _concept_of(self, fact: Linked) -> Concept | None:
         snomed = self._catalog.store("snomed")
@@ -91,72 +130,21 @@ class DiagnosisCodes:
         return None if row is None else self._catalog.wordings(snomed).concept(row)
 
     def _mapped(self, concept: Concept) -> Iterator[str]:
-        """The release's own map, where its first group has one target that always applies."""
-        targets = [
-            t for t in concept.maps if t.system == ICD10CM and t.advice.startswith("group 1:")
-        ]
-        for target in (each for each in targets if each.advice.startswith("group 1: ALWAYS")):
-            row = self._store.row(target.code.rstrip("?X."))
-            if row is not None and (billable := default_under(self._store, row)) is not None:
-                yield self._store.code(billable)
+        """The release's own map, where its first group has a target that always applies."""
+        for target in concept.maps:
+            code = target.code.rstrip("?X.")
+            if target.system == ICD10CM and target.advice.startswith("group 1: ALWAYS"):
+                yield from [code] * bool(self.tabular.title(code))
 
 
-def _is_current(fact: Linked) -> bool:
-    status = fact.decision.status
-    lasting = status == "history" and bool(_LASTING & set(words_of(fact.mention.readings[0])))
-    return fact.decision.resource_type == "Condition" and (status == "active" or lasting)
+def is_over(mention: Mention, around: Surroundings) -> bool:
+    before, after = around.phrase(mention)
+    return _OVER.search(f"{before[-12:]}{mention.name}{after[:30]}") is not None
 
 
-def _fits(concept: Concept, mention: Mention) -> bool:
-    """Whether nothing in the sentence speaks against what the code assumes."""
-    said, title = " ".join(mention.readings), concept.display.casefold()
-    ours, theirs = (norm_tokens(text) & SITE_WORDS - _ANYWHERE for text in (said, title))
-    if MALIGNANT.search(said):
-        if concept.code.startswith("D49") or (ours and "neoplasm, unspecified" in title):
-            return False
-    elif concept.code.startswith("C") and norm_tokens(said) & {
-        "tumor",
-        "neoplasm",
-        "mass",
-        "lesion",
-    }:
-        return False
-    if ours and theirs and "unspecified" in title and not ours & theirs:
-        return False
+def is_unconfirmed(mention: Mention) -> bool:
+    """By the terms of doubt that the guidelines list (IV.H), of which the reader takes some as sure."""
+    start = mention.name_span[0]
     sentence = mention.sentence
-    near = set(sentence.norms[max(0, mention.first - 3) : mention.last + 5])
-    if "initial encounter" in title and near & _LATER:
-        return False
-    if not (ruled_out := _RULED_OUT.findall(title)):
-        return True
-    near |= {"hemorrhage"} if "bleeding" in near else set()
-    goes_on = sentence.norm(mention.last) == "with" or "remission" in near
-    return (
-        not goes_on
-        and not (norm_tokens(" ".join(ruled_out)) - norm_tokens(_RULED_OUT.sub("", title)) - {"or"})
-        & near
-    )
-
-
-def _broader(said: NormTokens, head: NormTokens, kept: NormTokens) -> Iterator[NormTokens]:
-    needed = kept | (head & said or said - INCIDENTAL)
-    optional = sorted(said - needed, key=lambda word: (word in INCIDENTAL, word))[:_MOST_WORDS]
-    # Without its "non", a name means the opposite.
-    for size in range(len(optional) - 1, -1, -1):
-        for words in map(needed.union, combinations(optional, size)):
-            if "non" not in said - words and not words <= VAGUE_HEADS | SITE_WORDS:
-                yield words
-
-
-def _excluded_by(store: Store, code: str) -> Iterator[tuple[str, str]]:
-    """Ranges of codes, from the notes of a code and of those above it."""
-    for above in filter(None, (store.lookup(code[:end]) for end in range(3, len(code) + 1))):
-        for references in re.findall(r"\(([^()]*)\)", above.properties.get(EXCLUDES_1, "")):
-            # Such a note is about some codes of the range only.
-            if "with" not in references:
-                yield from ((low, high or low) for low, high in _REFERENCE.findall(references))
-
-
-def _covers(span: tuple[str, str], code: str) -> bool:
-    low, high = span
-    return low <= code and code[: len(high)] <= high
+    found = _UNCONFIRMED.search(sentence.note, max(0, start - 30), start)
+    return found is not None and not sentence.note[found.end() : start].strip(" :a")

@@ -1,11 +1,26 @@
 """An encounter's ordered list of diagnoses, from its notes' evidence. It needs no model."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pydantic import BaseModel
 
-from notecoder.icd10cm.evidence import Noted, Setting, standing_evidence
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.reasons import Doubt
+from notecoder.icd10cm.combinations import combined
+from notecoder.icd10cm.entries import Entry, entries_of
+from notecoder.icd10cm.evidence import UNCERTAIN, Noted, Setting
+from notecoder.icd10cm.ordering import ordered
+from notecoder.icd10cm.patterns import rows_of
+from notecoder.icd10cm.reporting import weighed
+from notecoder.icd10cm.tabular import Tabular, among
+from notecoder.terminologies.stores.concepts import EXCLUDES_1
 from notecoder.terminologies.stores.store import Store
+
+QUESTIONS = rows_of(WordLists(__file__), "questions")
+#: Below this chance, a code that is reported is marked for review.
+_SURE = 0.6
+_tabular_of = lru_cache(maxsize=4)(Tabular)
 
 
 class Diagnosis(BaseModel, frozen=True, hide_input_in_errors=True):
@@ -31,15 +46,59 @@ class Diagnosis(BaseModel, frozen=True, hide_input_in_errors=True):
 
 def diagnoses_of(notes: Sequence[Noted], setting: Setting, store: Store) -> list[Diagnosis]:
     """The first is the first-listed or principal diagnosis. Each code is billable in the store."""
-    found: dict[str, Diagnosis] = {}
-    for noted in notes:
-        for each in standing_evidence(noted):
-            if each.code not in found and (concept := store.lookup(each.code)):
-                found[each.code] = Diagnosis(
-                    **each.model_dump(include={"code", "quote", "start", "end", "fact"}),
-                    title=concept.display,
-                    note=noted.note,
-                    rule="IV.G" if setting == "outpatient" else "III",
-                    review_reasons=each.doubts,
-                )
-    return list(found.values())
+    tabular = _tabular_of(store)
+    entries = [entry for entry, _ in weighed(entries_of(notes, setting, tabular), setting)]
+    listed = ordered(combined(entries, tabular), tabular)
+    codes = [entry.code for entry in listed]
+    return [
+        Diagnosis(
+            **entry.evidence.model_dump(include={"quote", "start", "end", "fact"}),
+            code=entry.code,
+            title=tabular.title(entry.code),
+            note=entry.note,
+            rule=entry.rule or _plain_rule(entry, setting, entry is listed[0]),
+            review_reasons=(*_doubts(entry), *exclusions_of(entry.code, codes, store)),
+            question=_question(entry.code, tabular),
+        )
+        for entry in listed
+    ]
+
+
+def exclusions_of(code: str, listed: Sequence[str], store: Store) -> list[str]:
+    """A reason for review for each listed code that an Excludes1 note sets against this one."""
+    tabular = _tabular_of(store)
+    return [
+        Doubt.EXCLUDED.format(first=first, second=second)
+        for other in listed
+        for first, second in ((code, other), (other, code))
+        if other != code and among(second, tabular.referred(first, EXCLUDES_1))
+    ]
+
+
+def _plain_rule(entry: Entry, setting: Setting, is_first: bool) -> str:
+    if UNCERTAIN in entry.traits:
+        return "II.H: still probable at discharge"
+    if setting == "inpatient":
+        return "II: the reason for admission" if is_first else "III: it bears on the stay"
+    if entry.code[0] == "R":
+        return "IV.D: a symptom that no diagnosis accounts for"
+    return "IV.G: the reason for the visit" if is_first else "IV.J: it bears on the visit"
+
+
+def _doubts(entry: Entry) -> tuple[str, ...]:
+    unsure = ["it may not bear on this encounter"] * (entry.chance < _SURE)
+    return tuple(dict.fromkeys((*entry.evidence.doubts, *unsure)))
+
+
+def _question(code: str, tabular: Tabular) -> str:
+    if asked := next((question for codes, question in QUESTIONS if among(code, codes)), None):
+        return asked
+    stem = tabular.stem(code)
+    lacking = [
+        what
+        for what, word in (("side", "left"), ("stage", "stage2"))
+        if "unspecified" in tabular.title(stem).lower()
+        and (finer := tabular.finest(stem, frozenset({word})))
+        and finer[0] != stem
+    ]
+    return "; ".join(f"the {what} is not stated" for what in lacking)

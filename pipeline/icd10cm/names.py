@@ -1,132 +1,124 @@
-"""Finds billable ICD-10-CM codes by what a note must say for them to apply.
-
-A title says more than that: "Asthma, unspecified, uncomplicated" is the code for plain "asthma".
-"""
+"""Finds the entry that some words name: by titles, inclusion terms, the index and our wordings."""
 
 import hashlib
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import product
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from notecoder.common.columns import Columns, Postings
-from notecoder.extraction.word_classes import PROBLEM_ENDING, PROBLEM_HEADS, SITES, VAGUE_HEADS
+from notecoder.common.columns import Columns, Postings, Strings
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.linking.phrases import INCIDENTAL, SITE_WORDS
+from notecoder.extraction.word_classes import PROBLEM_ENDING, PROBLEM_HEADS, VAGUE_HEADS
+from notecoder.icd10cm.words import DIGEST, Words, forms_of, with_implied, words_in
 from notecoder.terminologies.stores.cache import cached_columns
-from notecoder.terminologies.stores.store import Store
 from notecoder.terminologies.stores.wordings import Wordings
-from notecoder.terminologies.stores.words import RULES_DIGEST, norm_tokens, norm_tokens_of, words_of
 
-_RULES = hashlib.sha256(
-    Path(__file__).read_bytes() + repr(sorted(PROBLEM_HEADS | SITES)).encode()
-).hexdigest()[:12]
-# What holds unless the note says otherwise.
-_DEFAULT = re.compile(
-    r"(?:,| and| or)? (?:without|not) [^,]*|,? uncomplicated"
-    r"|\b(?:unilateral )?primary(?= osteoarthritis)"
-    r"|, (?:initial encounter|single episode)[^,]*|, [\w ]*unspecified(?! joint)[^,]*"
-    r"|(?: of| due to)? unspecified (?:part|site|type|cause|organism|side|stage|severity|degree"
-    r"|behavior|etiology)s?(?= of|,|$)|\b(?:other and )?unspecified\b|\bNOS\b|\bNEC\b",
-    re.IGNORECASE,
-)
-_NEVER_BY_DEFAULT = re.compile(
-    r"(?i)^other (?!and)|, other|classified elsewhere|subsequent encounter|, sequela"
-)
-_OPTIONAL = re.compile(r"\(([^()]*)\)")
-_SYNONYM = re.compile(r" ?\[([^\[\]]*)\]")
-_EITHER = re.compile(r"(\w+) (?:or|and/or) (\w+)")
-#: Codes of pregnancy, of the newborn and of causes need more than a mention tells.
-_OTHER_CHAPTERS = "OPVWXY"
+_RULES = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
+_HEADS = words_in(", ".join(PROBLEM_HEADS | VAGUE_HEADS)) - {"disease", "syndrome", "exacerbation"}
+_VAGUE = words_in(", ".join(VAGUE_HEADS))
+#: Where a name comes from, the most trusted first.
+_OURS, _TITLE, _TERM, _SYNONYM = range(4)
+
+
+class Name(NamedTuple):
+    code: str
+    source: int
+    needed: Words
+    optional: Words
+
+
+class Named(NamedTuple):
+    code: str
+    #: The words that the name leaves out, but for those that never change what a thing is.
+    left_out: Words
 
 
 class IcdNames:
     def __init__(self, wordings: Wordings) -> None:
-        self.store = wordings.store
-        name = f"defaults-{wordings.digest}-{RULES_DIGEST}-{_RULES}"
+        name = f"names-{wordings.digest}-{DIGEST}-{_RULES}"
         columns = cached_columns(
-            self.store, wordings.cache, name, lambda into: _fill(into, wordings)
+            wordings.store, wordings.cache, name, lambda into: _fill(into, wordings)
         )
-        self._rows = Postings(columns, "rows")
+        self._by_word, self._names = Postings(columns, "words"), Strings(columns, "names")
 
-    def code_for(self, said: frozenset[str]) -> str | None:
-        rows = self._rows[_key(said)]
-        return self.store.code(int(rows[0])) if len(rows) else None
+    def best(self, said: Words, near: Words, chapters: str) -> Named | None:
+        """Of the names that say no more than `said` and `near`, the one with most of `said`."""
+        own, known = with_implied(said), with_implied(said | near)
+        weighty = said - INCIDENTAL
+        core = with_implied(weighty - SITE_WORDS) - SITE_WORDS or weighty
+        ranked = []
+        for name in self._within(known):
+            has = name.needed | name.optional
+            # A word is covered by one that it implies, as "carcinoma" is by "cancer".
+            out = frozenset(w for w in weighty - has if not with_implied(frozenset({w})) & has)
+            if name.code[0] not in chapters or not name.needed & core:
+                continue
+            if name.source == _SYNONYM and (out or not name.needed <= own):
+                continue
+            heads = sum(map(is_head, out))
+            order = heads, len(out), -len(name.needed), name.source, -len(has & known)
+            ranked.append((*order, len(name.code), name.code, out))
+        return Named(*min(ranked, key=lambda each: each[:-1])[-2:]) if ranked else None
+
+    def _within(self, known: Words) -> Iterator[Name]:
+        for word in known:
+            yield from (name for name in _ours().get(word, ()) if name.needed <= known)
+            for number in self._by_word[word].tolist():
+                needed, optional, code, source = self._names[number].split("|")
+                if known.issuperset(words := needed.split()):
+                    yield Name(code, int(source), frozenset(words), frozenset(optional.split()))
 
 
-def _key(words: frozenset[str]) -> str:
-    return " ".join(sorted(words))
+def is_head(word: str) -> bool:
+    """Whether it names a kind of trouble, and does not only describe one."""
+    return word in _HEADS or PROBLEM_ENDING.fullmatch(word) is not None
+
+
+def our_wordings() -> Iterator[tuple[str, str]]:
+    lists = WordLists(__file__)
+    return (each for section in lists.sections for each in lists.table(section).items())
+
+
+@cache
+def _ours() -> dict[str, list[Name]]:
+    names = defaultdict(list)
+    for wording, code in our_wordings():
+        needed = words_in(wording)
+        names[max(needed, key=len)].append(Name(code, _OURS, needed, frozenset()))
+    return dict(names)
 
 
 def _fill(columns: Columns, wordings: Wordings) -> None:
-    store = wordings.store
-    offers: dict[str, list[tuple[tuple[object, ...], int]]] = defaultdict(list)
-    for row in np.flatnonzero(store.active).tolist():
-        code = store.code(row)
-        if code[0] in _OTHER_CHAPTERS or (len(code) == 8 and code[0] in "ST"):
-            continue
-        if (billable := default_under(store, row)) is None:
-            continue
-        for place, term in enumerate(wordings.terms(row)):
-            for effort, said in _sayings(term):
-                if _falls_short(said, term, store.displays[row]):
-                    continue
-                vague = "unspecified" in store.displays[billable].lower()
-                offers[_key(said)].append(
-                    ((effort, not vague, bool(place), len(store.code(billable)), code), billable)
-                )
-    columns.put_postings("rows", {key: [min(found)[1]] for key, found in offers.items() if key})
-
-
-def _falls_short(said: frozenset[str], term: str, title: str) -> bool:
-    """Whether the code claims something that these words do not."""
-    if said <= PROBLEM_HEADS:
-        return bool((norm_tokens(term) - said) & SITES)  # "Fistula, unspecified shoulder"
-    # Under "Sepsis due to Pseudomonas", the list names just the organism.
-    disease, due_to, _ = title.partition(" due to ")
-    return (
-        bool(due_to)
-        and not said & norm_tokens(disease)
-        and not said & (PROBLEM_HEADS | VAGUE_HEADS)
-        and not any(map(PROBLEM_ENDING.fullmatch, said))
+    """Each name is filed under its rarest word."""
+    names = list(dict.fromkeys(_published(wordings)))
+    counts = Counter(word for name in names for word in name.needed)
+    by_word = defaultdict(list)
+    for number, name in enumerate(names):
+        by_word[min(name.needed, key=lambda word: (counts[word], word))].append(number)
+    columns.put_postings("words", by_word)
+    columns.put_strings(
+        "names", (f"{' '.join(n.needed)}|{' '.join(n.optional)}|{n.code}|{n.source}" for n in names)
     )
 
 
-def _sayings(term: str) -> Iterator[tuple[int, frozenset[str]]]:
-    """Each set of words that suffices for the term, and how far it strays from the term."""
-    if _NEVER_BY_DEFAULT.search(term):
-        return
-    optional = _OPTIONAL.findall(term)
-    plain = _DEFAULT.sub(" ", _OPTIONAL.sub("", term))
-    forms = [(0, _SYNONYM.sub("", plain))]
-    if synonym := _SYNONYM.search(plain):
-        before = plain[: synonym.start()].split()
-        kept = before[: max(0, len(before) - len(synonym[1].split()))]
-        forms.append((1, " ".join([*kept, synonym[1], plain[synonym.end() :]])))
-    if _EITHER.search(forms[0][1]):
-        forms += [(1, _EITHER.sub(side, forms[0][1])) for side in (r"\1", r"\2")]
-    for (effort, form), extra in product(forms, ["", *optional]):
-        yield effort + bool(extra), norm_tokens_of(words_of(f"{extra} {form}"))
-
-
-def default_under(store: Store, row: int) -> int | None:
-    """The billable code at or below this one that needs no further fact, if there is one."""
-    while not store.selectable[row]:
-        own = _needed(store.displays[row])
-        children = store.links.children(row)
-        plain = [c for c in children if not _NEVER_BY_DEFAULT.search(store.displays[c])]
-        fitting = [c for c in plain if _needed(store.displays[c]) <= own]
-        fitting = fitting or [
-            c for c in plain if re.match(r"(?i)unspecified|.*, unspecified$", store.displays[c])
-        ]
-        if not fitting:
-            return None
-        row = min(
-            fitting, key=lambda c: ("unspecified" not in store.displays[c].lower(), store.code(c))
-        )
-    return row
-
-
-def _needed(title: str) -> frozenset[str]:
-    return norm_tokens_of(words_of(_DEFAULT.sub(" ", _SYNONYM.sub("", _OPTIONAL.sub("", title)))))
+def _published(wordings: Wordings) -> Iterator[Name]:
+    store = wordings.store
+    for row in np.flatnonzero(store.active).tolist():
+        code, terms = store.code(row), wordings.terms(row)
+        if code[0] in "VWXY" or (len(code) == 8 and len(terms) == 1):
+            continue
+        loose = len(terms) - (store.concept(row).aliases if store.ranks[row] else 0)
+        disease, due_to, _ = terms[0].partition(" due to ")
+        for place, term in enumerate(terms):
+            source = _TITLE if not place else _TERM if place < loose else _SYNONYM
+            for at, (needed, optional) in enumerate(forms_of(term)):
+                # Under "Sepsis due to Pseudomonas", the list names just the organism.
+                is_cause = due_to and not needed & words_in(disease) and not any(map(is_head, needed))
+                is_part = at and len(needed - INCIDENTAL) < 2 and not all(map(is_head, needed))
+                if needed - _VAGUE - INCIDENTAL - SITE_WORDS or (needed & _VAGUE and needed & SITE_WORDS):
+                    if not is_cause and not is_part:
+                        yield Name(code, max(source, _TERM * bool(at)), needed, optional)

@@ -1,0 +1,86 @@
+"""A code on its way to the list, with all the evidence that an encounter's notes have for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from notecoder.icd10cm.evidence import UNCERTAIN, Evidence, Noted, Setting, standing_evidence
+from notecoder.icd10cm.tabular import Tabular, among
+
+#: Coded only when confirmed, even for an inpatient: I.C.1.a.1, I.C.1.f, I.C.1.g and I.C.10.c.
+ONLY_CONFIRMED = "B20 Z21 A92.5 U07.1 J09 J10"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    code: str
+    #: The note and the evidence that are quoted.
+    note: str
+    evidence: Evidence
+    traits: frozenset[str]
+    #: Where it is first assessed, or else first said: the note's number, then the offset.
+    place: tuple[int, int]
+    rule: str = ""
+    mentions: int = 1
+    #: That it is reported, and the score for coming first.
+    chance: float = 0.0
+    priority: float = 0.0
+    doubts: tuple[str, ...] = ()
+
+    def joined(self, other: "Entry") -> "Entry":
+        """With the evidence for a code that says the same or less."""
+        lead = min(self, other, key=lambda each: ("assessed" not in each.traits, each.place))
+        shared = self.traits & other.traits
+        return replace(
+            lead if other.code == self.code else self,
+            traits=(self.traits | other.traits) - _OF_ALL | shared,
+            place=lead.place,
+            mentions=self.mentions + other.mentions,
+            chance=max(self.chance, other.chance),
+            priority=max(self.priority, other.priority),
+        )
+
+
+#: These hold of a code only if they do of each mention.
+_OF_ALL = frozenset({UNCERTAIN, "outside", "loose", "unsure", "history", "provisional"})
+
+
+def entries_of(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> list[Entry]:
+    """One for each code. A vaguer code gives its evidence to a finer one of its category."""
+    entries = pooled(list(_each(notes, setting, tabular)))
+    for vague in sorted(entries, key=lambda code: len(tabular.needed(code))):
+        finer = [e for e in entries.values() if _is_finer(e, entries[vague], tabular)]
+        if finer:
+            best = min(finer, key=lambda each: ("assessed" not in each.traits, each.place))
+            entries[best.code] = best.joined(entries.pop(vague))
+    return list(entries.values())
+
+
+def pooled(entries: Sequence[Entry]) -> dict[str, Entry]:
+    by_code: dict[str, Entry] = {}
+    for each in entries:
+        by_code[each.code] = by_code[each.code].joined(each) if each.code in by_code else each
+    return by_code
+
+
+def _each(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> Iterator[Entry]:
+    ordered = sorted(notes, key=lambda each: (str(each.date or ""), each.note))
+    for number, noted in enumerate(reversed(ordered)):
+        for each in standing_evidence(noted):
+            # Only the last note says what is still probable at discharge (II.H, IV.H).
+            may_be_unsure = setting == "inpatient" and not among(each.code, ONLY_CONFIRMED)
+            is_out = UNCERTAIN in each.traits and (not may_be_unsure or number > 0)
+            if not is_out and tabular.is_billable(each.code):
+                traits = frozenset(each.traits)
+                yield Entry(each.code, noted.note, each, traits, (number, each.start), each.rule)
+
+
+def _is_finer(fine: Entry, vague: Entry, tabular: Tabular) -> bool:
+    if fine.code[:3] != vague.code[:3] or fine is vague or "decided" in vague.traits:
+        return False
+    if fine.code[0] == "Z" or "written" in vague.traits or fine.traits & {UNCERTAIN, "history"}:
+        return False
+    if "written" in fine.traits and abs(fine.evidence.start - vague.evidence.start) < 100:
+        return True
+    ours, theirs = tabular.needed(fine.code), tabular.needed(vague.code)
+    is_later_episode = ours == theirs and fine.code[:7] == vague.code[:7] and fine.code > vague.code
+    return theirs < ours or is_later_episode

@@ -1,0 +1,178 @@
+"""Finds a note's evidence, in its facts and in its sentences."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.context import Certainty, Time
+from notecoder.extraction.layout.document import Document
+from notecoder.extraction.layout.sentences import Sentence
+from notecoder.extraction.linking.linker import Linked
+from notecoder.extraction.linking.phrases import SITE_WORDS
+from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.scope import Scope
+from notecoder.icd10cm.circumstances import Said, circumstances_in, of_birth
+from notecoder.icd10cm.diagnosis_codes import LASTING, DiagnosisCodes, is_over, is_unconfirmed
+from notecoder.icd10cm.drugs import harms_in, long_term_code
+from notecoder.icd10cm.evidence import UNCERTAIN, Evidence
+from notecoder.icd10cm.names import is_head
+from notecoder.icd10cm.patterns import pattern_of, rows_of
+from notecoder.icd10cm.surroundings import Surroundings
+from notecoder.icd10cm.tabular import among
+from notecoder.icd10cm.traits import Traits
+from notecoder.icd10cm.words import with_implied, words_in
+
+_LISTS = WordLists(__file__)
+PAST, OF_FAMILY = rows_of(_LISTS, "personal history"), rows_of(_LISTS, "family history")
+SPREAD = rows_of(_LISTS, "sites of spread")
+_IN_TREATMENT = pattern_of(_LISTS.lines("a cancer in treatment"))
+_SPREAD_TO = re.compile(r"(?i)\b(?:metasta\w+|mets|spread)\b[\w ]{0,40}? (?:to|in|involving) ([\w ,]{3,80})")
+_WRITTEN = re.compile(r"\b[A-TZU]\d[\dA]\.[\dA-Z]{1,4}\b|(?<=[(\[])[A-TZ]\d\d(?=[)\]])")
+#: More mentions of one fact than this tell nothing new.
+_MOST_MENTIONS = 12
+
+
+@dataclass(frozen=True)
+class Finder:
+    codes: DiagnosisCodes
+    document: Document
+    #: The note as it was given, and each fact with its reference.
+    text: str
+    facts: Mapping[Linked, str]
+
+    def evidence(self, scope: Scope) -> tuple[Evidence, ...]:
+        if scope.resource_types and "Condition" not in scope.resource_types:
+            return ()
+        around = Surroundings(list(self.facts), self.document.text)
+        traits, found = Traits(self.document.sentences), list[Evidence]()
+        drugs = defaultdict[Sentence, dict[tuple[int, int], str]](dict)
+        for fact in self.facts:
+            for mention in (fact.mention, *fact.other_mentions)[:_MOST_MENTIONS]:
+                found += self._of_mention(fact, mention, around, traits)
+                if mention.kind is Kind.DRUG:
+                    start, end = (at - mention.sentence.start for at in mention.name_span)
+                    drugs[mention.sentence][start, end] = " ".join(mention.readings)
+        note, births = self.document.text, list(of_birth(self.document.text, around.life))
+        for sentence in self.document.sentences:
+            if scope.sections and sentence.section not in scope.sections:
+                continue
+            at, text = sentence.start, note[sentence.start : sentence.end]
+            said = [*circumstances_in(text, around.life), *harms_in(text, note, drugs[sentence])]
+            said += [*_spread_in(text), *self._written_in(text)]
+            said = [each._replace(span=(each.span[0] + at, each.span[1] + at)) for each in said]
+            said += [each for each in births if at <= each.span[0] < sentence.end]
+            found += self._of_sentence(sentence, said, around, traits)
+        return tuple(sorted(found, key=lambda each: each.start))
+
+    def _of_mention(
+        self, fact: Linked, mention: Mention, around: Surroundings, traits: Traits
+    ) -> Iterator[Evidence]:
+        start, end = mention.original_span
+        for code, rule, own, doubts in self._readings(fact, mention, around):
+            if self.codes.tabular.is_billable(code):
+                yield Evidence(
+                    code=code,
+                    quote=self.text[start:end],
+                    start=start,
+                    end=end,
+                    fact=self.facts[fact],
+                    traits=tuple(sorted(own | traits.at(mention.sentence, *mention.name_span))),
+                    rule=rule,
+                    doubts=doubts,
+                )
+
+    def _readings(
+        self, fact: Linked, mention: Mention, around: Surroundings
+    ) -> Iterator[tuple[str, str, set[str], tuple[str, ...]]]:
+        """Each code with its rule, its traits and its doubts."""
+        kind, status = fact.decision.resource_type, fact.decision.status
+        if kind == "Immunization" and mention.context.time is Time.CURRENT:
+            yield "Z23", "I.C.21.c.2: a vaccine given", {"vaccine"}, ()
+        if mention.kind is Kind.DRUG and status == "active":
+            if code := long_term_code(" ".join(mention.readings)):
+                trait = "ordered" if kind == "MedicationRequest" else "taken"
+                yield code, "I.C.21.c.3: long-term drug therapy", {"drug", trait}, ()
+        if mention.kind is not Kind.PROBLEM or status == "refuted":
+            return
+        if mention.context.certainty is Certainty.NEGATED:
+            return
+        if not (coded := self.codes.of(fact, mention, around)):
+            return
+        doubts = _doubts(coded.left_out, coded.assumed)
+        is_past = status == "history" or is_over(mention, around)
+        for code in coded.codes:
+            own = {"loose"} if doubts else set()
+            if kind == "FamilyMemberHistory":
+                if history := _first(code, OF_FAMILY):
+                    yield history, "I.C.21.c.4: family history", {"family"}, ()
+                continue
+            if code[0] == "C" and _IN_TREATMENT.search(self.document.text) and status != "resolved":
+                is_past = False
+            if status == "unconfirmed" or is_unconfirmed(mention):
+                own.add(UNCERTAIN)
+            elif is_past and among(code, LASTING):
+                own.add("lasting")
+            elif is_past or status == "resolved":
+                if history := _first(code, PAST):
+                    yield history, "I.C.21.c.4: personal history", {"past"}, ()
+                if history and is_past:
+                    continue
+                own.add("history" if is_past else "resolved")
+            else:
+                own.add("current")
+            rule = "I.B.13: a code for each side" if len(coded.codes) > 1 else ""
+            yield code, rule, own | ({"unsure"} if fact.reading_confidence < 0.5 else set()), doubts
+
+    def _of_sentence(
+        self, sentence: Sentence, said: Sequence[Said], around: Surroundings, traits: Traits
+    ) -> Iterator[Evidence]:
+        tabular = self.codes.tabular
+        for each in said:
+            code: str | None = each.code
+            if not tabular.is_billable(each.code):
+                code = tabular.billable(each.code, around.life.words | each.words)
+            if code:
+                start, end = self.document.source.original(*each.span)
+                yield Evidence(
+                    code=code,
+                    quote=self.text[start:end],
+                    start=start,
+                    end=end,
+                    traits=tuple(sorted({each.trait, *traits.at(sentence, *each.span)})),
+                    rule=each.rule,
+                )
+
+    def _written_in(self, sentence: str) -> Iterator[Said]:
+        """A code that the clinician wrote, if it is billable and the sentence has words of it."""
+        tabular = self.codes.tabular
+        for found in _WRITTEN.finditer(sentence):
+            if tabular.is_billable(found[0]):
+                said, needed = with_implied(words_in(sentence)), tabular.needed(found[0])
+                other_side = {"left", "right"} & needed - said and {"left", "right"} & said
+                named = {code[:3] for code in self.codes.of_words(_WRITTEN.sub("", sentence))}
+                if not other_side and (needed & said or found[0][:3] in named):
+                    yield Said(found[0], found.span(), "I.A.19: the clinician's code", "written")
+
+
+def _spread_in(sentence: str) -> Iterator[Said]:
+    """ "Metastatic to the liver and bone" names two secondary cancers."""
+    found = _SPREAD_TO.search(sentence)
+    if found and not re.search(r"(?i)\b(no|without|negative|not|risk|if)\b", sentence[: found.start()]):
+        sites = words_in(re.split(r" (?:from|is|was|who|with|for|presents?) ", found[1])[0])
+        for site, code in SPREAD:
+            if words_in(site) <= sites:
+                yield Said(code, found.span(), "I.C.2.b: a secondary site", "spread", sites)
+
+
+def _first(code: str, table: Sequence[tuple[str, str]]) -> str | None:
+    return next((other for codes, other in table if among(code, codes)), None)
+
+
+def _doubts(left_out: frozenset[str], assumed: frozenset[str]) -> tuple[str, ...]:
+    is_less = any(word in SITE_WORDS or is_head(word) for word in left_out)
+    return (
+        *["the code says less than the note"] * is_less,
+        *["the code says more than the note"] * bool(assumed),
+    )

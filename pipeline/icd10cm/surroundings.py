@@ -1,0 +1,85 @@
+"""What the rest of a note adds to a mention: finer words, a side, and the episode of care."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from notecoder.common.wordlists import WordLists
+from notecoder.extraction.layout.sentences import Sentence
+from notecoder.extraction.linking.linker import Linked
+from notecoder.extraction.linking.phrases import SITE_WORDS
+from notecoder.extraction.mention import Kind, Mention
+from notecoder.icd10cm.patterns import pattern_of, rows_of
+from notecoder.icd10cm.stage_of_life import StageOfLife
+from notecoder.icd10cm.words import SIDES, Words, words_in
+
+_LISTS = WordLists(__file__)
+_ENDS = frozenset(_LISTS.entries("ends a phrase"))
+_LINKS = frozenset(_LISTS.entries("links two problems"))
+_EPISODES = [(pattern_of([cue]), letters) for cue, letters in rows_of(_LISTS, "seventh characters")]
+_LATER_VISIT = pattern_of(_LISTS.lines("a visit while an injury heals"))
+_LETTER = {"r": "right", "l": "left"}
+_MOST_BEFORE, _MOST_AFTER = 6, 16
+
+
+class Surroundings:
+    def __init__(self, facts: Sequence[Linked], text: str) -> None:
+        self.life = StageOfLife.of(text)
+        self._is_later_visit = _LATER_VISIT.search(text) is not None
+        self._taken = defaultdict[Sentence, set[int]](set)
+        self._sides = defaultdict[str, Counter[str]](Counter)
+        for fact in facts:
+            for mention in (fact.mention, *fact.other_mentions):
+                if mention.kind is Kind.PROBLEM:
+                    self._taken[mention.sentence].update(range(mention.first, mention.last))
+                if fact.decision.status in ("active", "unconfirmed", "completed"):
+                    said = words_in(mention.readings[0])
+                    for site in ("", *said & SITE_WORDS):
+                        self._sides[site].update(said & SIDES)
+
+    def phrase(self, mention: Mention) -> tuple[str, str]:
+        """The text before and after a mention that is still about it."""
+        sentence, taken = mention.sentence, self._taken[mention.sentence]
+        first, last, is_linked = mention.first, mention.last, False
+        while first > max(0, mention.first - _MOST_BEFORE) and first - 1 not in taken:
+            if sentence.norm(first - 1) in _ENDS or sentence.gap(first) not in ("", "-", "."):
+                break
+            first -= 1
+        while last < min(len(sentence.words), mention.last + _MOST_AFTER):
+            word, gap = sentence.norm(last), sentence.gap(last)
+            is_linked = word in _LINKS or (is_linked and "," not in gap)
+            if ";" in gap or (word in _ENDS and not (word == "and" and is_linked)):
+                break
+            if last in taken and not is_linked:
+                # The words just before another problem are its own.
+                while last > mention.last and not sentence.gap(last):
+                    last -= 1
+                break
+            last += 1
+        start, end = mention.name_span
+        words, note = sentence.words, sentence.note
+        return note[words[first].start : start], note[end : words[last - 1].end]
+
+    def side(self, mention: Mention, said: Words) -> Words:
+        """The nearest: in its name, in its phrase, or at the same site elsewhere in the note."""
+        before, after = self.phrase(mention)
+        letters = (_LETTER.get(word.lower(), "") for word in re.findall(r"\b[RL]\b(?!\d)", before))
+        for words in (said, words_in(before).union(letters), words_in(after)):
+            if sides := words & SIDES:
+                return sides if len(sides) == 1 else frozenset({"bilateral"})
+        counts = sum((self._sides[site] for site in said & SITE_WORDS), Counter[str]())
+        return _prevailing(counts)
+
+    def usual_side(self) -> Words:
+        return _prevailing(self._sides[""])
+
+    def episodes(self, mention: Mention) -> str:
+        """An injury's seventh characters, the most fitting first (I.C.19.a)."""
+        sentence = mention.sentence
+        near = sentence.text(max(0, mention.first - 10), min(len(sentence.words), mention.last + 14))
+        cued = "".join(letters for cue, letters in _EPISODES if cue.search(near))
+        return cued + "D" * self._is_later_visit
+
+
+def _prevailing(counts: Counter[str]) -> Words:
+    return frozenset(side for side, n in counts.items() if 3 * n > 2 * counts.total())
