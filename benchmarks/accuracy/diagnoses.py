@@ -18,6 +18,7 @@ from notecoder.learning.evaluation.lists import LabelledList, score_lists
 DATA = Path(__file__).parents[2] / "data/diagnoses"
 #: Codes that the rules between codes turn into others.
 _BECOMES = {"I10": "I11-I13 O10", "D64": "D63", "F03": "F02", "J18": "J12", "G81": "I69"}
+_BECOMES |= {"Z86.7": "I69", "B96": "A41", "B95": "A41", "Z21": "B20", "R73": "E08-E13", "G62": "E08-E13"}
 _STEPS, _RATE, _FEWEST = 300, 0.3, 3
 
 
@@ -61,8 +62,9 @@ def fit(coded, store):
         weighed = [(each, list(reporting.weighed(e, each.setting))) for each, e in notes]
         reported = [[(f, _is_in(e.code, each.codes))] for each, rows in weighed for e, f in rows]
         reporting.WEIGHTS["reported"] = _fitted(reported, has_none=True, penalty=1.5)
+    # The last features are the chapter and the category, which say little about the order.
     first = [
-        [(f, _is_in(e.code, each.codes[:1])) for e, f in rows if _is_in(e.code, each.codes)]
+        [(f[:-2], _is_in(e.code, each.codes[:1])) for e, f in rows if _is_in(e.code, each.codes)]
         for each, rows in weighed
     ]
     first = [group for group in first if any(is_first for _, is_first in group)]

@@ -22,6 +22,7 @@ from notecoder.icd10cm.listing import Diagnosis, diagnoses_of
 from notecoder.terminologies.catalog import Catalog
 
 TABLE = "diagnoses.csv"
+_OCTOBER = 10
 COLUMNS = (
     "encounter", "note", "rank", "code", "title", "quote", "rule", "needs_review",
     "review_reasons", "question", "start", "end", "patient",
@@ -64,6 +65,13 @@ class Lists:
             coded = Coded(self.folder.bundle_file(name_of(note)).read_bytes(), (), record.date)
             return coded.text_digest, coded.text
         return None
+
+    def warning_for(self, record: Record) -> str | None:
+        """A release is in force from the October before its year."""
+        year, day = self.store.release.version or "", record.date
+        if day is None or not year.isdigit() or day.year + (day.month >= _OCTOBER) == int(year):
+            return None
+        return f"the visit's date lies outside ICD-10-CM {year}, which diagnoses.csv follows"
 
     def rebuild(self) -> None:
         """Writes the table anew, from every note in the folder."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from notecoder.fhir.coded_note import CodedNote
     from notecoder.learning.evaluation.claims import LabelledNote
     from notecoder.learning.evaluation.decodings import Row
+    from notecoder.learning.evaluation.lists import LabelledList
     from notecoder.learning.evaluation.run import Evaluation
 
 
@@ -44,8 +45,11 @@ def evaluate(
     Exit status: 0 if all notes were coded, 1 if some failed, 2 if it could not run.
     """
     from notecoder.learning.evaluation.gold import read_gold
+    from notecoder.learning.evaluation.lists import read_lists
 
     with clear_errors(), progress_bar() as progress:
+        if (lists := read_lists(gold)) is not None:
+            raise typer.Exit(_evaluate_lists(lists, settings, out, progress))
         labelled = read_gold(gold, notes)
         from notecoder.coder import Coder
         from notecoder.learning.evaluation import report, run
@@ -75,6 +79,33 @@ def evaluate(
     _summarize(result, coder.versions())
     if result.failures:
         raise typer.Exit(SOME_FAILED)
+
+
+def _evaluate_lists(
+    lists: list["LabelledList"], settings: dict[str, Any], out: Path | None, progress: Any
+) -> int:
+    from notecoder.coder import Coder
+    from notecoder.extraction.note import NoteError
+    from notecoder.learning.evaluation.lists import list_of, score_lists, write_lists
+    from notecoder.terminologies.catalog import Catalog
+
+    coder, store = Coder(**settings), Catalog(default_home()).store("icd10cm")
+    pairs, status = [], 0
+    for done, each in enumerate(lists):
+        progress("Coding notes", done, len(lists))
+        try:
+            found = list_of(coder.code(each.text, note_id=each.id), each.setting, store)
+        except NoteError as error:
+            say(f"failed: {each.id}: {error}")
+            found, status = [], SOME_FAILED
+        pairs.append((each, found))
+    result = score_lists(pairs, store)
+    if out:
+        write_lists(pairs, result, out)
+    rows = ((name, str(score), f"{score.size:,}") for name, score in result.scores.items())
+    show_table(("lists of diagnoses", "score (95% interval)", "of"), rows)
+    tell(f"Not billable: {result.not_billable}. Unmarked Excludes1: {result.unmarked_excludes1}.")
+    return status
 
 
 def _show_comparison(rows: list["Row"]) -> None:

@@ -1,13 +1,14 @@
 """Evidence that a sentence gives with no diagnosis in it: a visit's reason, a status, a number."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from notecoder.common.wordlists import WordLists
 from notecoder.icd10cm.patterns import affirmed, pattern_of, rows_of
 from notecoder.icd10cm.stage_of_life import StageOfLife
-from notecoder.icd10cm.words import Words
+from notecoder.icd10cm.words import Words, words_in
 
 _LISTS = WordLists(__file__)
 _BMI = re.compile(r"(?i)\b(?:bmi|body mass index)\b[a-z :(=)]{0,16}(\d\d(?:\.\d+)?)(?!\d|th|%| per)")
@@ -44,13 +45,14 @@ PHRASES = [
 
 
 def circumstances_in(sentence: str, life: StageOfLife) -> Iterator[Said]:
-    """Where two phrases overlap, the one that is listed first holds."""
-    taken: list[tuple[int, int]] = []
+    """Where two phrases of one rule overlap, the one that is listed first holds."""
+    taken = defaultdict[str, list[tuple[int, int]]](list)
     for pattern, code, trait, rule in PHRASES:
-        found = affirmed(pattern, sentence) if code[0] in life.chapters else None
-        if found and not any(a < found.end() and found.start() < b for a, b in taken):
-            taken.append(found.span())
-            yield Said(code, found.span(), rule, trait)
+        applies = life.pregnant if code.startswith("Z34") else code[0] in life.chapters
+        found = affirmed(pattern, sentence) if applies else None
+        if found and not any(a < found.end() and found.start() < b for a, b in taken[rule]):
+            taken[rule].append(found.span())
+            yield Said(code, found.span(), rule, trait, words_in(sentence))
     if (bmi := _BMI.search(sentence)) and not life.pregnant:
         yield Said(_of_bmi(float(bmi[1])), bmi.span(), "I.C.21.c.3: BMI", "beside")
     if (score := _NIHSS.search(sentence)) and int(score[1]) <= 42:
@@ -76,7 +78,7 @@ def of_birth(text: str, life: StageOfLife) -> Iterator[Said]:
     if not life.newborn:
         return
     if not re.search(r"(?i)readmi|transferred (in )?from|from home|brought|office|clinic\b", text):
-        if re.search(r"(?i)born|deliver|birth|svd", text):
+        if re.search(r"(?i)\bborn|liveborn|deliver|birth|svd", text):
             code = f"Z38.{3 if is_twin else 0}{int(_CESAREAN.search(text) is not None)}"
             yield Said(code, life.newborn.span(), "I.C.16.a.2: the birth", "birth")
     if re.search(r"(?i)preterm|prematur|low birth ?weight", text):

@@ -89,13 +89,17 @@ def _given(
     for each in rule.gives:
         if each in ("1st", "2nd"):
             made.append(replace(first if each == "1st" else second, chance=chance))
-        elif code := tabular.billable(each.replace("*", first.code[:3]), words, first.code[7:]):
+        elif code := _billable(each.replace("*", first.code[:3]), words, first, tabular):
             quoted = second if "*" in each else first
             priority = first.priority if rule.sign == "&" else max(first.priority, second.priority)
             made.append(replace(quoted, code=code, rule=rule.cites, chance=chance, priority=priority + 0.01))
         else:
             return
     yield from made
+
+
+def _billable(entry: str, words: Words, first: Entry, tabular: Tabular) -> str | None:
+    return entry if tabular.is_billable(entry) else tabular.billable(entry, words, first.code[7:])
 
 
 def _of_pregnancy(held: dict[str, Entry]) -> Words:

@@ -24,6 +24,7 @@ from notecoder.terminologies.stores.systems import ICD10CM
 _LISTS = WordLists(__file__)
 LASTING = " ".join(_LISTS.lines("lasting"))
 _ONE_SIDED = " ".join(_LISTS.lines("of the side that the note is about"))
+_BY_SITE = " ".join(_LISTS.lines("of the site that the note is about"))
 _ANYWHERE = words_in(", ".join(_LISTS.entries("in any part of the body")))
 _OVER = pattern_of(_LISTS.lines("over"))
 _UNCONFIRMED = pattern_of(_LISTS.lines("unconfirmed"))
@@ -76,11 +77,14 @@ class DiagnosisCodes:
         near = words_in(f"{before} {reading}{after}") | around.life.words
         near |= words_in(mention.site or mention.nearby_site or "") | words_in(mention.name)
         side, near = around.side(mention, said | words_in(mention.site or "")), near - SIDES
+        near |= around.places_for(near, is_for_naming=True)
         named = self._named(fact, mention, said - SIDES, near | side - {"bilateral"}, around)
         if named is None:
             return None
         side = side or (around.usual_side() if among(named.code, _ONE_SIDED) else side)
         known = with_implied(near | said - SIDES)
+        if among(named.code, _BY_SITE):
+            known |= with_implied(around.places_for(known, is_for_naming=False))
         entries = [self.tabular.finest(named.code, known | side)]
         if "bilateral" in side and entries[0] and not self.tabular.needed(entries[0][0]) & side:
             entries = [self.tabular.finest(named.code, known | {s}) for s in ("right", "left")]

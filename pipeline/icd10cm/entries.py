@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from notecoder.icd10cm.evidence import UNCERTAIN, Evidence, Noted, Setting, standing_evidence
 from notecoder.icd10cm.tabular import Tabular, among
+from notecoder.icd10cm.words import SIDES
 
 #: Coded only when confirmed, even for an inpatient: I.C.1.a.1, I.C.1.f, I.C.1.g and I.C.10.c.
 ONLY_CONFIRMED = "B20 Z21 A92.5 U07.1 J09 J10"
@@ -41,18 +43,30 @@ class Entry:
 
 
 #: These hold of a code only if they do of each mention.
-_OF_ALL = frozenset({UNCERTAIN, "outside", "loose", "unsure", "history", "provisional"})
+_OF_ALL = frozenset({UNCERTAIN, "outside", "loose", "partial", "unread", "unsure", "history", "provisional"})
 
 
 def entries_of(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> list[Entry]:
     """One for each code. A vaguer code gives its evidence to a finer one of its category."""
     entries = pooled(list(_each(notes, setting, tabular)))
+    entries = pooled([*entries.values(), *_together(list(entries.values()), tabular)])
     for vague in sorted(entries, key=lambda code: len(tabular.needed(code))):
         finer = [e for e in entries.values() if _is_finer(e, entries[vague], tabular)]
         if finer:
             best = min(finer, key=lambda each: ("assessed" not in each.traits, each.place))
             entries[best.code] = best.joined(entries.pop(vague))
     return list(entries.values())
+
+
+def _together(entries: list[Entry], tabular: Tabular) -> Iterator[Entry]:
+    """"Moderate persistent asthma" here and "asthma exacerbation" there have one code."""
+    sure = [each for each in entries if not each.traits & {UNCERTAIN, "history", "written"}]
+    for one, other in combinations(sure, 2):
+        if one.code[:3] == other.code[:3] and one.code[0] not in "RTZ":
+            both = tabular.needed(one.code) | tabular.needed(other.code)
+            code = tabular.billable(one.code, both, one.code[7:])
+            if code and code not in (one.code, other.code) and both <= tabular.needed(code):
+                yield replace(one, code=code, mentions=0)
 
 
 def pooled(entries: Sequence[Entry]) -> dict[str, Entry]:
@@ -83,4 +97,8 @@ def _is_finer(fine: Entry, vague: Entry, tabular: Tabular) -> bool:
         return True
     ours, theirs = tabular.needed(fine.code), tabular.needed(vague.code)
     is_later_episode = ours == theirs and fine.code[:7] == vague.code[:7] and fine.code > vague.code
-    return theirs < ours or is_later_episode
+    # "Sarcoidosis, unspecified" beside "Sarcoid myocarditis".
+    is_plain = vague.code[4:5] == "9" != fine.code[4:5] and vague.code[0] not in "RSTO"
+    is_plain = is_plain and theirs - {"disease"} <= tabular.needed(vague.code[:3]) | ours & SIDES
+    is_plain = is_plain and "unspecified" in tabular.title(vague.code).lower() and vague.code[0] != "E"
+    return theirs < ours or is_later_episode or is_plain

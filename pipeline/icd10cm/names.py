@@ -13,13 +13,14 @@ from notecoder.common.columns import Columns, Postings, Strings
 from notecoder.common.wordlists import WordLists
 from notecoder.extraction.linking.phrases import INCIDENTAL, SITE_WORDS
 from notecoder.extraction.word_classes import PROBLEM_ENDING, PROBLEM_HEADS, VAGUE_HEADS
+from notecoder.icd10cm.tabular import among
 from notecoder.icd10cm.words import DIGEST, Words, forms_of, with_implied, words_in
 from notecoder.terminologies.stores.cache import cached_columns
 from notecoder.terminologies.stores.wordings import Wordings
 
 _RULES = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
 _HEADS = words_in(", ".join(PROBLEM_HEADS | VAGUE_HEADS)) - {"disease", "syndrome", "exacerbation"}
-_VAGUE = words_in(", ".join(VAGUE_HEADS))
+_VAGUE = words_in(", ".join(VAGUE_HEADS)) | {"pressure", "stress", "wasting", "jerking"}
 #: Where a name comes from, the most trusted first.
 _OURS, _TITLE, _TERM, _SYNONYM = range(4)
 
@@ -58,6 +59,8 @@ class IcdNames:
             if name.code[0] not in chapters or not name.needed & core:
                 continue
             if name.source == _SYNONYM and (out or not name.needed <= own):
+                continue
+            if len(out) > 2 * len(weighty - out):
                 continue
             heads = sum(map(is_head, out))
             order = heads, len(out), -len(name.needed), name.source, -len(has & known)
@@ -109,7 +112,7 @@ def _published(wordings: Wordings) -> Iterator[Name]:
     store = wordings.store
     for row in np.flatnonzero(store.active).tolist():
         code, terms = store.code(row), wordings.terms(row)
-        if code[0] in "VWXY" or (len(code) == 8 and len(terms) == 1):
+        if among(code, "V-Y Z33 Z34 Z37-Z3A") or (len(code) == 8 and len(terms) == 1):
             continue
         loose = len(terms) - (store.concept(row).aliases if store.ranks[row] else 0)
         disease, due_to, _ = terms[0].partition(" due to ")

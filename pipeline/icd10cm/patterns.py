@@ -8,7 +8,8 @@ from notecoder.common.wordlists import WordLists
 _NOT_SO = re.compile(
     r"(?i)\b(?:no|not|never|denie[sd]|without|non|negative for|declin\w+|if|due for|will|consider\w*"
     r"|recommend\w*|schedul\w+|discuss\w*|plan\w* (?:for|to)|next|needs?|risk of|refer\w*"
-    r"|(?:mo|fa|bro)ther|sister|wife|husband|partner|son|daughter)\b[^.;:]{0,40}$"
+    r"|(?:mo|fa|bro)ther|sister|wife|husband|partner|son|daughter)\b"
+    r"(?:(?! caused | due to | but | who | and (?:is|has) )[^.;:]){0,40}$"
 )
 
 
@@ -25,4 +26,8 @@ def rows_of(lists: WordLists, section: str) -> list[tuple[str, str]]:
 def affirmed(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
     """The first match that is not denied, only planned, or said of someone else."""
     found = pattern.finditer(text)
-    return next((e for e in found if not _NOT_SO.search(text, max(0, e.start() - 60), e.start())), None)
+    return next((e for e in found if is_affirmed(text[max(0, e.start() - 60) : e.start()])), None)
+
+
+def is_affirmed(before: str) -> bool:
+    return _NOT_SO.search(before) is None

@@ -26,51 +26,77 @@ REPORTED = 0.42
 _LISTS = WordLists(__file__)
 SYMPTOMS = " ".join(_LISTS.lines("symptoms"))
 INTEGRAL, CALLED_FOR = rows_of(_LISTS, "integral"), rows_of(_LISTS, "called for")
+_BACKGROUND = " ".join(_LISTS.lines("in the background"))
+_KINDS = ("disease", "symptom", "circumstance")
+#: In characters.
+_NEAR = 40
 _SURE = frozenset({DECIDED, PLAIN, "always", "written"})
 
 
 def weighed(entries: Sequence[Entry], setting: Setting) -> Iterator[tuple[Entry, list[str]]]:
     """Each with its chance, and the features that gave it. Diseases are settled first."""
-    assessed = [e for e in entries if "assessed" in e.traits and e.code[0] != "Z"]
-    heads = [each for each in assessed if "leads" in each.traits] or assessed
-    first = min(heads, key=lambda each: each.place, default=None)
-    diseases: list[str] = []
-    for entry in sorted(entries, key=lambda each: (_kind(each) != "disease", each.place)):
-        features = _features(entry, setting, diseases, entry is first)
+    standing = _standing([each for each in entries if _kind(each) != "circumstance"])
+    harms = [each.evidence for each in entries if "harm" in each.traits]
+    reported: dict[str, list[str]] = {kind: [] for kind in _KINDS}
+    for entry in sorted(entries, key=lambda each: (_KINDS.index(_kind(each)), each.place)):
+        holds = _holds(entry, reported) | {name: entry is e for name, e in standing.items()}
+        holds["by a drug"] = any(0 < abs(e.start - entry.evidence.end) < _NEAR for e in harms)
+        features = _features(entry, setting, [name for name, is_so in holds.items() if is_so])
         chance = 1 / (1 + math.exp(-_score(features, WEIGHTS["reported"])))
-        if entry.traits & _SURE or ("birth" in entry.traits and setting == "inpatient"):
+        if entry.traits & _SURE or (holds["by a drug"] and "effect" in entry.traits):
             chance = 1.0
+        elif "birth" in entry.traits:
+            chance = float(setting == "inpatient")
         elif "beside" in entry.traits and "current" not in entry.traits:
-            chance = min(chance, 0.0 if "called for" not in features else 1.0)
-        if chance >= REPORTED and _kind(entry) == "disease":
-            diseases.append(entry.code)
+            chance = max(chance, 0.9 * ("brief" in entry.traits)) * holds["called for"]
+        if chance >= REPORTED:
+            reported[_kind(entry)].append(entry.code)
         yield replace(entry, chance=chance, priority=_score(features, WEIGHTS["first"])), features
 
 
 def _kind(entry: Entry) -> str:
-    if entry.code[0] == "Z" or entry.traits & {"beside", "past"}:
+    if (entry.code[0] == "Z" and entry.code != "Z21") or entry.traits & {"beside", "past"}:
         return "circumstance"
     return "symptom" if among(entry.code, SYMPTOMS) else "disease"
 
 
-def _features(entry: Entry, setting: Setting, diseases: Sequence[str], is_first: bool) -> list[str]:
-    code, kind = entry.code, _kind(entry)
-    holds = {
+def _standing(problems: Sequence[Entry]) -> dict[str, Entry | None]:
+    """The problems that stand out among the others."""
+    by_place = sorted(problems, key=lambda each: each.place)
+    assessed = [each for each in by_place if "assessed" in each.traits]
+    heads = [each for each in assessed if each.traits & {"leads", "heads a problem"}] or assessed
+    diseases = [e for e in assessed or by_place if _kind(e) == "disease" and "history" not in e.traits]
+    return {
+        "first assessed": next(iter(assessed), None),
+        "first head": next(iter(heads), None),
+        "second head": next(iter(heads[1:]), None),
+        "only head": heads[0] if len(heads) == 1 else None,
+        "first in the foreground": next((e for e in diseases if not among(e.code, _BACKGROUND)), None),
+        "most mentioned": max(diseases, key=lambda each: each.mentions, default=None),
+    }
+
+
+def _holds(entry: Entry, reported: Mapping[str, Sequence[str]]) -> dict[str, bool]:
+    code, kind, diseases = entry.code, _kind(entry), reported["disease"]
+    return {
         "bias": True,
         kind: True,
         "chronic": kind == "disease" and among(code, LASTING),
+        "background": among(code, _BACKGROUND),
         "repeated": entry.mentions > 1,
         "often repeated": entry.mentions > 3,
-        "first assessed": is_first,
-        "first disease": kind == "disease" and not diseases,
+        "first of its kind": not reported[kind],
         "disease found": kind == "symptom" and bool(diseases),
         "acute disease found": kind == "symptom" and not all(among(d, LASTING) for d in diseases),
         "integral": _is_listed(code, diseases, INTEGRAL),
-        "called for": _is_listed(code, diseases, CALLED_FOR),
+        "called for": _is_listed(code, [c for codes in reported.values() for c in codes], CALLED_FOR),
     }
-    plain = [name for name, is_so in holds.items() if is_so] + sorted(entry.traits)
+
+
+def _features(entry: Entry, setting: Setting, holding: Sequence[str]) -> list[str]:
+    code, plain = entry.code, [*holding, *sorted(entry.traits)]
     length = "brief" if "brief" in entry.traits else "long"
-    crossed = [f"{each} & {name}" for each in (kind, setting, length) for name in plain]
+    crossed = [f"{each} & {name}" for each in (_kind(entry), setting, length) for name in plain]
     return [*plain, *crossed, f"chapter {code[0]}", f"category {code[: 3 + 3 * (code[0] == 'Z')]}"]
 
 

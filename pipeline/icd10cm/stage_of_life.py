@@ -11,6 +11,7 @@ _LISTS = WordLists(__file__)
 _CUES = {section: pattern_of(_LISTS.lines(section)) for section in _LISTS.sections}
 #: A note says whom it is about near its start.
 _OPENING = 350
+_FROM_SIX = ("six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _SECOND_TRIMESTER, _THIRD_TRIMESTER = 14, 28
 
 
@@ -41,7 +42,10 @@ class StageOfLife:
 
     @property
     def week(self) -> int | None:
-        return int(re.findall(r"\d+", self.weeks[0])[0]) if self.weeks else None
+        if self.weeks is None:
+            return None
+        number = re.split(r"(?<=\d)\D|\s", self.weeks[0].lower())[0]
+        return int(number) if number.isdigit() else 6 + _FROM_SIX.index(number)
 
     @property
     def chapters(self) -> str:

@@ -9,8 +9,10 @@ from notecoder.extraction.layout.sentences import Sentence
 from notecoder.extraction.linking.linker import Linked
 from notecoder.extraction.linking.phrases import SITE_WORDS
 from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.word_classes import POSITIONS
 from notecoder.icd10cm.patterns import pattern_of, rows_of
 from notecoder.icd10cm.stage_of_life import StageOfLife
+from notecoder.icd10cm.traits import BRIEF
 from notecoder.icd10cm.words import SIDES, Words, words_in
 
 _LISTS = WordLists(__file__)
@@ -18,6 +20,8 @@ _ENDS = frozenset(_LISTS.entries("ends a phrase"))
 _LINKS = frozenset(_LISTS.entries("links two problems"))
 _EPISODES = [(pattern_of([cue]), letters) for cue, letters in rows_of(_LISTS, "seventh characters")]
 _LATER_VISIT = pattern_of(_LISTS.lines("a visit while an injury heals"))
+_BY_SITE = frozenset(_LISTS.entries("named by their site"))
+_PLACES = SITE_WORDS | POSITIONS | {"transverse", "sigmoid", "ascending", "descending", "cecum"}
 _LETTER = {"r": "right", "l": "left"}
 _MOST_BEFORE, _MOST_AFTER = 6, 16
 
@@ -26,6 +30,9 @@ class Surroundings:
     def __init__(self, facts: Sequence[Linked], text: str) -> None:
         self.life = StageOfLife.of(text)
         self._is_later_visit = _LATER_VISIT.search(text) is not None
+        said = words_in(text) if len(text) < BRIEF else frozenset()
+        #: The places that a brief note names. Such a note has one subject.
+        self._places, self._side = said & _PLACES, said & SIDES
         self._taken = defaultdict[Sentence, set[int]](set)
         self._sides = defaultdict[str, Counter[str]](Counter)
         for fact in facts:
@@ -71,7 +78,12 @@ class Surroundings:
         return _prevailing(counts)
 
     def usual_side(self) -> Words:
-        return _prevailing(self._sides[""])
+        return self._side if len(self._side) == 1 else _prevailing(self._sides[""])
+
+    def places_for(self, said: Words, is_for_naming: bool) -> Words:
+        """For a mention with no site of its own."""
+        applies = not said & SITE_WORDS and (not is_for_naming or said & _BY_SITE)
+        return self._places if applies else frozenset()
 
     def episodes(self, mention: Mention) -> str:
         """An injury's seventh characters, the most fitting first (I.C.19.a)."""

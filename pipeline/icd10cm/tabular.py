@@ -10,7 +10,11 @@ from notecoder.terminologies.stores.store import Store
 _REFERENCE = re.compile(
     r"([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?)\.?-?(?:\s?-\s?([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?))?"
 )
-_WITHOUT = re.compile(r"without (?:(?! with )[^,])*")
+_WITHOUT = re.compile(r"without foreign body|without behavioral disturbance, .*|without (?:(?! with )[^,])*")
+
+
+#: What a word counts for in the choice among siblings, if not 1.
+_WORTH = {"disease": 0, "other": 0, "left": 2, "right": 2, "bilateral": 2, "childbirth": 4}
 
 
 @cache
@@ -65,13 +69,14 @@ class Tabular:
         if not under:
             return None
         given = words_in(_WITHOUT.sub("", self.title(anchor))) | frozenset.intersection(*under)
-        kept, ranked = self.needed(anchor), []
+        kept, ranked = self.needed(anchor) - {"ear", "eye"}, []
         for code, forms in entries.items():
             is_under, title = code.startswith(anchor), self.title(code).lower()
             for needed, _ in forms:
-                missing, gained = needed - said - given, needed & said - given
+                missing = needed - said - given
+                gained = sum(_WORTH.get(word, 1) for word in needed & said - given)
                 if is_under or (gained and not missing and kept <= forms[0].needed):
-                    order = len(missing), -len(gained), not is_under, -title.count("unspecified")
+                    order = len(missing), -gained, not is_under, -title.count("unspecified")
                     ranked.append((*order, code, missing))
         return min(ranked, key=lambda each: each[:-1])[-2:]
 

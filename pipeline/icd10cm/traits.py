@@ -17,7 +17,7 @@ _UNDER = {t: pattern_of([c]) for (w, t), c in _CUES.items() if w == "heading"}
 _STARTS_ITEM = re.compile(r"(?:^|\n|: )[\W\d]*$")
 _STARTS_LINE = re.compile(r"(?:^|\n)[\W\d]*$")
 #: A note this short is a summary, in which nearly all that is said counts.
-_BRIEF = 650
+BRIEF = 650
 _REACH = 200
 
 
@@ -25,7 +25,7 @@ class Traits:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self._first = sentences[0] if sentences else None
         self._assessed = set(_assessing(sentences))
-        is_brief = bool(sentences) and len(sentences[0].note) < _BRIEF
+        is_brief = bool(sentences) and len(sentences[0].note) < BRIEF
         self._of_note = {"brief"} if is_brief else set[str]()
 
     def at(self, sentence: Sentence, start: int, end: int) -> set[str]:

@@ -47,6 +47,8 @@ class Exports:
                 for write in writers:
                     write(record)
                 report.add(record)
+                if outdated := lists.warning_for(record):
+                    report.warnings[outdated] = report.warnings.get(outdated, 0) + 1
                 tally.add(record.facts if record.coded_facts is None else record.coded_facts)
                 self._spool.is_new("coded", name_of(record.note))
                 if record.set_aside:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field, ValidationError
 
 from notecoder.batches.outputs.records import Record
+from notecoder.batches.outputs.tables import spreadsheet
 from notecoder.common.errors import NotecoderError
 from notecoder.fhir.coded_note import CodedNote
 from notecoder.icd10cm.evidence import Setting
@@ -74,6 +75,18 @@ def score_lists(
     }
     known = {name: score for name, score in scores.items() if score}
     return ListScores(known, totals["not billable"], totals["unmarked"])
+
+
+def write_lists(
+    pairs: Sequence[tuple[LabelledList, Sequence[Diagnosis]]], result: ListScores, out: Path
+) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    scores = {name: score._asdict() for name, score in result.scores.items()}
+    (out / "scores.json").write_text(json.dumps(result._asdict() | {"scores": scores}, indent=2))
+    with spreadsheet(out / "errors.csv", ("note", "labelled", "found")) as add_row:
+        for labelled, found in pairs:
+            if (codes := [each.code for each in found]) != labelled.codes:
+                add_row(labelled.id, " ".join(labelled.codes), " ".join(codes))
 
 
 def _counts(gold: Sequence[str], found: Sequence[Diagnosis], store: Store) -> Counter[str]:
