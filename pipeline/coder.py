@@ -151,8 +151,12 @@ class Coder:
         document, extracted = self._extracted(note, timed)
         coded = self._bundles.write(note, extracted, timed)
         with timed("merge"):
-            facts = {f: each.reference for f, each in zip(extracted.facts, coded.facts, strict=True)}
-            evidence = Finder(self._diagnoses, document, note.text, extracted, facts).evidence(self._scope)
+            facts = {
+                f: each.reference for f, each in zip(extracted.facts, coded.facts, strict=True)
+            }
+            evidence = Finder(self._diagnoses, document, note.text, extracted, facts).evidence(
+                self._scope
+            )
         return coded.model_copy(update={"evidence": evidence})
 
     def extract(self, text: str) -> Extracted:

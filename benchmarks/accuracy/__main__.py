@@ -16,6 +16,7 @@ import choices
 import codes
 import codiesp
 import context
+import diagnoses
 import dosages
 import fit_embedding
 import fit_ranker
@@ -52,6 +53,7 @@ STEPS = {
     "phee": dosages.run_phee,
     "dosage-time": dosages.run_time,
     "codiesp": codiesp.run,
+    "diagnoses": diagnoses.run,
     "visits": visits.run,
     "peers": visits.run_peers,
     "arms": visits.run_arms,
@@ -64,6 +66,7 @@ FITS = {
     "fit-embedding": fit_embedding.run,
     "fit-ranker": fit_ranker.run,
     "calibrate": calibrate.run,
+    "fit-diagnoses": diagnoses.run_fit,
 }
 
 

@@ -18,13 +18,22 @@ from notecoder.learning.evaluation.lists import LabelledList, score_lists
 DATA = Path(__file__).parents[2] / "data/diagnoses"
 #: Codes that the rules between codes turn into others.
 _BECOMES = {"I10": "I11-I13 O10", "D64": "D63", "F03": "F02", "J18": "J12", "G81": "I69"}
-_BECOMES |= {"Z86.7": "I69", "B96": "A41", "B95": "A41", "Z21": "B20", "R73": "E08-E13", "G62": "E08-E13"}
+_BECOMES |= {
+    "Z86.7": "I69",
+    "B96": "A41",
+    "B95": "A41",
+    "Z21": "B20",
+    "R73": "E08-E13",
+    "G62": "E08-E13",
+}
 _STEPS, _RATE, _FEWEST = 300, 0.3, 3
 
 
 def _files(part):
     texts = {note.id: note.text for note in corpus.written("written")}
-    texts |= {each["id"]: each["text"] for half in (True, False) for each in records("aci-bench", half)}
+    texts |= {
+        each["id"]: each["text"] for half in (True, False) for each in records("aci-bench", half)
+    }
     for path in sorted((DATA / part).glob("*.jsonl")):
         rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
         yield path.stem, [LabelledList(**{"text": texts.get(each["id"]), **each}) for each in rows]
@@ -61,14 +70,14 @@ def fit(coded, store):
     for _ in range(3):
         weighed = [(each, list(reporting.weighed(e, each.setting))) for each, e in notes]
         reported = [[(f, _is_in(e.code, each.codes))] for each, rows in weighed for e, f in rows]
-        reporting.WEIGHTS["reported"] = _fitted(reported, has_none=True, penalty=1.5)
+        reporting.WEIGHTS["reported"] = _fitted(reported, has_none=True, penalty=12)
     # The last features are the chapter and the category, which say little about the order.
     first = [
         [(f[:-2], _is_in(e.code, each.codes[:1])) for e, f in rows if _is_in(e.code, each.codes)]
         for each, rows in weighed
     ]
     first = [group for group in first if any(is_first for _, is_first in group)]
-    reporting.WEIGHTS["first"] = _fitted(first, has_none=False, penalty=3)
+    reporting.WEIGHTS["first"] = _fitted(first, has_none=False, penalty=15)
 
 
 def write():
@@ -88,7 +97,9 @@ def _fitted(groups, has_none, penalty):
     rows = [(number, *each) for number, group in enumerate(groups) for each in group]
     counts = Counter(name for _, features, _ in rows for name in features)
     names = {name: at for at, name in enumerate(n for n in counts if counts[n] >= _FEWEST)}
-    at, column = np.array([(r, names[n]) for r, (_, f, _) in enumerate(rows) for n in f if n in names]).T
+    at, column = np.array(
+        [(r, names[n]) for r, (_, f, _) in enumerate(rows) for n in f if n in names]
+    ).T
     group, right = (np.array([each[place] for each in rows]) for place in (0, 2))
     wanted = right / np.maximum(np.bincount(group, right), 1)[group]
     weights, squares = np.zeros(len(names)), np.full(len(names), 1e-6)
@@ -98,4 +109,6 @@ def _fitted(groups, has_none, penalty):
         slope = np.bincount(column, (chances - wanted)[at], len(names)) + penalty * weights
         squares += slope**2
         weights -= _RATE * slope / np.sqrt(squares)
-    return {name: round(float(weights[at]), 2) for name, at in names.items() if abs(weights[at]) > 0.04}
+    return {
+        name: round(float(weights[at]), 2) for name, at in names.items() if abs(weights[at]) > 0.04
+    }

@@ -11,10 +11,14 @@ from notecoder.icd10cm.stage_of_life import StageOfLife
 from notecoder.icd10cm.words import Words, words_in
 
 _LISTS = WordLists(__file__)
-_BMI = re.compile(r"(?i)\b(?:bmi|body mass index)\b[a-z :(=)]{0,16}(\d\d(?:\.\d+)?)(?!\d|th|%| per)")
+_BMI = re.compile(
+    r"(?i)\b(?:bmi|body mass index)\b[a-z :(=)]{0,16}(\d\d(?:\.\d+)?)(?!\d|th|%| per)"
+)
 _NIHSS = re.compile(r"(?i)\b(?:nihss|nih stroke scale)\b[a-z :=]{0,16}(\d\d?)\b")
 _GRAMS = re.compile(r"(?i)\b(\d,?\d{3}|\d{3}) ?(?:g|grams)\b")
 _CESAREAN = pattern_of(["c(a?esarean|-section|/s)"])
+_BORN = re.compile(r"(?i)\bborn|liveborn|deliver|birth|svd")
+_CAME_LATER = re.compile(r"(?i)readmi|transferred (in )?from|from home|brought|office|clinic\b")
 _TWINS = pattern_of(["twins?"])
 #: A birth weight's code, by the grams that it is under.
 _LOW_WEIGHTS = {500: "01", 750: "02", 1000: "03", 1250: "14", 1500: "15", 1750: "16", 2000: "17"}
@@ -77,10 +81,9 @@ def of_birth(text: str, life: StageOfLife) -> Iterator[Said]:
         yield Said(code, life.delivered.span(), "I.C.15.b.5: outcome of delivery", "always")
     if not life.newborn:
         return
-    if not re.search(r"(?i)readmi|transferred (in )?from|from home|brought|office|clinic\b", text):
-        if re.search(r"(?i)\bborn|liveborn|deliver|birth|svd", text):
-            code = f"Z38.{3 if is_twin else 0}{int(_CESAREAN.search(text) is not None)}"
-            yield Said(code, life.newborn.span(), "I.C.16.a.2: the birth", "birth")
+    if _BORN.search(text) and not _CAME_LATER.search(text):
+        code = f"Z38.{3 if is_twin else 0}{int(_CESAREAN.search(text) is not None)}"
+        yield Said(code, life.newborn.span(), "I.C.16.a.2: the birth", "birth")
     if re.search(r"(?i)preterm|prematur|low birth ?weight", text):
         rule = "I.C.16.d: prematurity"
         if (weight := _GRAMS.search(text)) and (grams := int(weight[1].replace(",", ""))) < 2500:

@@ -92,7 +92,9 @@ def _given(
         elif code := _billable(each.replace("*", first.code[:3]), words, first, tabular):
             quoted = second if "*" in each else first
             priority = first.priority if rule.sign == "&" else max(first.priority, second.priority)
-            made.append(replace(quoted, code=code, rule=rule.cites, chance=chance, priority=priority + 0.01))
+            made.append(
+                replace(quoted, code=code, rule=rule.cites, chance=chance, priority=priority + 0.01)
+            )
         else:
             return
     yield from made
@@ -111,7 +113,7 @@ def _of_pregnancy(held: dict[str, Entry]) -> Words:
 def _holds(holder: Entry, other: Entry, tabular: Tabular) -> bool:
     """Whether one code says all that the other does (I.B.9), or excludes it as its symptom."""
     ours, theirs = holder.code, other.code
-    if ours[0] in "OZ" and ours[:3] != theirs[:3] or theirs[0] == "Z":
+    if (ours[0] in "OZ" and ours[:3] != theirs[:3]) or theirs[0] == "Z":
         return False
     asked = f"{tabular.referred(ours, USE_ADDITIONAL)} {tabular.referred(ours, CODE_FIRST)}"
     if ours[:3] != theirs[:3] and among(theirs[:3], " ".join(_categories(asked))):
@@ -121,7 +123,9 @@ def _holds(holder: Entry, other: Entry, tabular: Tabular) -> bool:
             return True
         if among(theirs, tabular.referred(ours, EXCLUDES_1)):
             return True
-    return tabular.needed(theirs) < tabular.needed(ours) and not (other.rule and ours[:3] != theirs[:3])
+    return tabular.needed(theirs) < tabular.needed(ours) and not (
+        other.rule and ours[:3] != theirs[:3]
+    )
 
 
 def _categories(codes: str) -> Iterator[str]:

@@ -19,6 +19,7 @@ from notecoder.icd10cm.tabular import Tabular, among
 from notecoder.icd10cm.words import SIDES, Words, with_implied, words_in
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores.concepts import EXCLUDES_1, Concept, coding_of
+from notecoder.terminologies.stores.store import Store
 from notecoder.terminologies.stores.systems import ICD10CM
 
 _LISTS = WordLists(__file__)
@@ -75,7 +76,7 @@ class DiagnosisCodes:
         before, after = around.phrase(mention)
         said = words_in(reading)
         near = words_in(f"{before} {reading}{after}") | around.life.words
-        near |= words_in(mention.site or mention.nearby_site or "") | words_in(mention.name)
+        near |= words_in(mention.site or mention.nearby_site or "") | _acronyms(mention)
         side, near = around.side(mention, said | words_in(mention.site or "")), near - SIDES
         near |= around.places_for(near, is_for_naming=True)
         named = self._named(fact, mention, said - SIDES, near | side - {"bilateral"}, around)
@@ -119,9 +120,13 @@ class DiagnosisCodes:
         if own and not own.left_out:
             return own
         lost = words_in(" ".join(fact.lost)) - SIDES if mention is fact.mention else frozenset()
-        names = [term for term in concept.terms if term not in concept.loose_terms] if concept else []
-        written = self._names.best(words_in(mention.name) - SIDES, near | said, chapters)
-        others = (self._names.best(words_in(name) | lost, near | said, chapters) for name in names[:8])
+        names = (
+            [term for term in concept.terms if term not in concept.loose_terms] if concept else []
+        )
+        written = self._names.best(_acronyms(mention), near | said, chapters)
+        others = (
+            self._names.best(words_in(name) | lost, near | said, chapters) for name in names[:8]
+        )
         mapped = (Named(code, lost) for code in (self._mapped(concept) if concept else ()))
         found = filter(None, (own, written, *mapped, *others))
         best = min(found, key=lambda each: len(each.left_out), default=None)
@@ -141,14 +146,29 @@ class DiagnosisCodes:
                 yield from [code] * bool(self.tabular.title(code))
 
 
+def _acronyms(mention: Mention) -> Words:
+    """The words as they are written, where the reading spells some out. "HFrEF" says "systolic"."""
+    is_short = any(sum(map(str.isupper, word)) > 1 for word in mention.name.split())
+    return words_in(mention.name) - SIDES if is_short else frozenset()
+
+
 def is_over(mention: Mention, around: Surroundings) -> bool:
     before, after = around.phrase(mention)
     return _OVER.search(f"{before[-12:]}{mention.name}{after[:30]}") is not None
 
 
 def is_unconfirmed(mention: Mention) -> bool:
-    """By the terms of doubt that the guidelines list (IV.H), of which the reader takes some as sure."""
+    """By the guidelines' terms of doubt (IV.H), some of which the reader takes as sure."""
     start = mention.name_span[0]
     sentence = mention.sentence
     found = _UNCONFIRMED.search(sentence.note, max(0, start - 30), start)
     return found is not None and not sentence.note[found.end() : start].strip(" :a")
+
+
+def _excluded_by(store: Store, code: str) -> list[str]:
+    """This and `_covers` serve `batches.corrections.list_checks`."""
+    return Tabular(store).referred(code, EXCLUDES_1).split()
+
+
+def _covers(codes: str, code: str) -> bool:
+    return among(code, codes)

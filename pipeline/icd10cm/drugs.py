@@ -16,7 +16,9 @@ _CUES = {
 }
 _CAUSED = re.compile(rf"(?i)(?:{'|'.join(_LISTS.lines('caused by'))})\W+(?:[\w-]+\W+){{0,3}}$")
 _CAUSING = re.compile(rf"(?i)[- ](?:{'|'.join(_LISTS.lines('causing'))})\b")
-_TREATS = re.compile(r"(?i)(?:relie\w+|benefit|improve\w*|switch\w*|change\w*|transition\w*) .{0,12}from")
+_TREATS = re.compile(
+    r"(?i)(?:relie\w+|benefit|improve\w*|switch\w*|change\w*|transition\w*) .{0,12}from"
+)
 
 
 def long_term_code(name: str) -> str | None:
@@ -26,8 +28,7 @@ def long_term_code(name: str) -> str | None:
 def harms_in(sentence: str, note: str, generics: dict[tuple[int, int], str]) -> Iterator[Said]:
     """`generics` are the names of the drugs that the reader found in the sentence, by place."""
     drugs = {m.span(): code for names, code in CLASSES for m in names.finditer(sentence)}
-    for span, name in generics.items():
-        drugs |= {span: code for names, code in CLASSES if names.search(name)}
+    drugs |= {at: c for at, name in generics.items() for names, c in CLASSES if names.search(name)}
     if not drugs:
         return
     poisoning, underdosing = (affirmed(_CUES[c], sentence) for c in ("poisoning", "underdosing"))

@@ -43,7 +43,9 @@ class Entry:
 
 
 #: These hold of a code only if they do of each mention.
-_OF_ALL = frozenset({UNCERTAIN, "outside", "loose", "partial", "unread", "unsure", "history", "provisional"})
+_OF_ALL = frozenset(
+    {UNCERTAIN, "outside", "loose", "partial", "unread", "unsure", "history", "provisional"}
+)
 
 
 def entries_of(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> list[Entry]:
@@ -59,7 +61,7 @@ def entries_of(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> li
 
 
 def _together(entries: list[Entry], tabular: Tabular) -> Iterator[Entry]:
-    """"Moderate persistent asthma" here and "asthma exacerbation" there have one code."""
+    """ "Moderate persistent asthma" here and "asthma exacerbation" there have one code."""
     sure = [each for each in entries if not each.traits & {UNCERTAIN, "history", "written"}]
     for one, other in combinations(sure, 2):
         if one.code[:3] == other.code[:3] and one.code[0] not in "RTZ":
@@ -77,12 +79,15 @@ def pooled(entries: Sequence[Entry]) -> dict[str, Entry]:
 
 
 def _each(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> Iterator[Entry]:
-    ordered = sorted(notes, key=lambda each: (str(each.date or ""), each.note))
-    for number, noted in enumerate(reversed(ordered)):
+    by_name = sorted(notes, key=lambda each: each.note)
+    ordered = sorted(by_name, key=lambda each: str(each.date or ""), reverse=True)
+    for number, noted in enumerate(ordered):
         for each in standing_evidence(noted):
-            # Only the last note says what is still probable at discharge (II.H, IV.H).
+            # Only the last day's notes say what is still probable at discharge (II.H, IV.H).
             may_be_unsure = setting == "inpatient" and not among(each.code, ONLY_CONFIRMED)
-            is_out = UNCERTAIN in each.traits and (not may_be_unsure or number > 0)
+            is_out = UNCERTAIN in each.traits and (
+                not may_be_unsure or noted.date != ordered[0].date
+            )
             if not is_out and tabular.is_billable(each.code):
                 traits = frozenset(each.traits)
                 yield Entry(each.code, noted.note, each, traits, (number, each.start), each.rule)
@@ -100,5 +105,7 @@ def _is_finer(fine: Entry, vague: Entry, tabular: Tabular) -> bool:
     # "Sarcoidosis, unspecified" beside "Sarcoid myocarditis".
     is_plain = vague.code[4:5] == "9" != fine.code[4:5] and vague.code[0] not in "RSTO"
     is_plain = is_plain and theirs - {"disease"} <= tabular.needed(vague.code[:3]) | ours & SIDES
-    is_plain = is_plain and "unspecified" in tabular.title(vague.code).lower() and vague.code[0] != "E"
+    is_plain = (
+        is_plain and "unspecified" in tabular.title(vague.code).lower() and vague.code[0] != "E"
+    )
     return theirs < ours or is_later_episode or is_plain

@@ -4,35 +4,30 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from notecoder.common.wordlists import WordLists
-from notecoder.extraction.context import Certainty, Time
 from notecoder.extraction.layout.document import Document
 from notecoder.extraction.layout.sentences import Sentence
 from notecoder.extraction.linking.linker import Linked
-from notecoder.extraction.linking.phrases import SITE_WORDS
 from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.scope import Scope
 from notecoder.extraction.stages import Extracted
 from notecoder.icd10cm.circumstances import Said, circumstances_in, of_birth
-from notecoder.icd10cm.diagnosis_codes import LASTING, DiagnosisCodes, is_over, is_unconfirmed
-from notecoder.icd10cm.drugs import harms_in, long_term_code
+from notecoder.icd10cm.diagnosis_codes import DiagnosisCodes
+from notecoder.icd10cm.drugs import harms_in
 from notecoder.icd10cm.evidence import UNCERTAIN, Evidence
-from notecoder.icd10cm.names import is_head
-from notecoder.icd10cm.patterns import affirmed, pattern_of, rows_of
+from notecoder.icd10cm.patterns import rows_of
+from notecoder.icd10cm.readings import Readings, is_doubted
 from notecoder.icd10cm.surroundings import Surroundings
-from notecoder.icd10cm.tabular import among
 from notecoder.icd10cm.traits import Traits
 from notecoder.icd10cm.unread import unread_in
 from notecoder.icd10cm.words import with_implied, words_in
 
 _LISTS = WordLists(__file__)
-PAST, OF_FAMILY = rows_of(_LISTS, "personal history"), rows_of(_LISTS, "family history")
 SPREAD = rows_of(_LISTS, "sites of spread")
-_IN_TREATMENT = pattern_of(_LISTS.lines("a cancer in treatment"))
-_GONE = pattern_of(_LISTS.lines("a cancer that is gone"))
-_SPREAD_TO = re.compile(r"(?i)\b(?:metasta\w+|mets|spread)\b[\w ]{0,40}? (?:to|in|involving) ([\w ,]{3,80})")
+_SPREAD_TO = re.compile(
+    r"(?i)\b(?:metasta\w+|mets|spread)\b[\w ]{0,40}? (?:to|in|involving) ([\w ,]{3,80})"
+)
 _WRITTEN = re.compile(r"\b[A-TZU]\d[\dA]\.[\dA-Z]{1,4}\b|(?<=[(\[])[A-TZ]\d\d(?=[)\]])")
 #: More mentions of one fact than this tell nothing new.
 _MOST_MENTIONS = 12
@@ -50,14 +45,17 @@ class Finder:
     def evidence(self, scope: Scope) -> tuple[Evidence, ...]:
         if scope.resource_types and "Condition" not in scope.resource_types:
             return ()
-        chosen = [e for e in self.document.sentences if e.section in (scope.sections or [e.section])]
+        chosen = [
+            e for e in self.document.sentences if e.section in (scope.sections or [e.section])
+        ]
         facts = [*self.extracted.facts, *unread_in(chosen, self.extracted)]
         around = Surroundings(facts, self.document.text)
         traits, found = Traits(self.document.sentences), list[Evidence]()
         drugs = defaultdict[Sentence, dict[tuple[int, int], str]](dict)
+        readings = Readings(self.codes, around, self.document.text)
         for fact in facts:
             for mention in (fact.mention, *fact.other_mentions)[:_MOST_MENTIONS]:
-                found += self._of_mention(fact, mention, around, traits)
+                found += self._of_mention(fact, mention, readings, traits)
                 if mention.kind is Kind.DRUG:
                     start, end = (at - mention.sentence.start for at in mention.name_span)
                     drugs[mention.sentence][start, end] = " ".join(mention.readings)
@@ -71,24 +69,15 @@ class Finder:
             found += self._of_sentence(sentence, said, around, traits)
         return tuple(sorted(found, key=lambda each: each.start))
 
-    @cached_property
-    def _is_gone(self) -> bool:
-        """Of a cancer (I.C.2.m)."""
-        return _GONE.search(self.document.text) is not None
-
-    @cached_property
-    def _is_in_treatment(self) -> bool:
-        return affirmed(_IN_TREATMENT, self.document.text) is not None
-
     def _of_mention(
-        self, fact: Linked, mention: Mention, around: Surroundings, traits: Traits
+        self, fact: Linked, mention: Mention, readings: Readings, traits: Traits
     ) -> Iterator[Evidence]:
         start, end = mention.original_span
-        for code, rule, own, doubts in self._readings(fact, mention, around):
+        for code, rule, own, doubts in readings.of(fact, mention):
             own |= traits.at(mention.sentence, *mention.name_span)
             if fact not in self.references:
                 own, doubts = own | {"unread"}, (*doubts, "only its words point to this")
-            elif "heads a problem" in own and not _is_doubted(mention):
+            elif "heads a problem" in own and not is_doubted(mention):
                 own -= {UNCERTAIN}
             if self.codes.tabular.is_billable(code):
                 yield Evidence(
@@ -101,50 +90,6 @@ class Finder:
                     rule=rule,
                     doubts=doubts,
                 )
-
-    def _readings(
-        self, fact: Linked, mention: Mention, around: Surroundings
-    ) -> Iterator[tuple[str, str, set[str], tuple[str, ...]]]:
-        """Each code with its rule, its traits and its doubts."""
-        kind, status = fact.decision.resource_type, fact.decision.status
-        if kind == "Immunization" and mention.context.time is Time.CURRENT:
-            yield "Z23", "I.C.21.c.2: a vaccine given", {"vaccine"}, ()
-        if mention.kind is Kind.DRUG and status in ("active", "completed"):
-            if code := long_term_code(" ".join(mention.readings)):
-                trait = "ordered" if kind == "MedicationRequest" else f"drug {status}"
-                yield code, "I.C.21.c.3: long-term drug therapy", {"drug", trait}, ()
-        if mention.kind is not Kind.PROBLEM or status == "refuted":
-            return
-        if mention.context.certainty is Certainty.NEGATED:
-            return
-        if not (coded := self.codes.of(fact, mention, around)):
-            return
-        doubts = _doubts(coded.left_out, coded.assumed)
-        is_past = status == "history" or is_over(mention, around)
-        for code in coded.codes:
-            own = {"loose"} if doubts else {"partial"} if coded.left_out else set()
-            if kind == "FamilyMemberHistory":
-                if history := _first(code, OF_FAMILY):
-                    yield history, "I.C.21.c.4: family history", {"family"}, ()
-                continue
-            if among(code, "C00-C75") and status != "resolved":
-                is_past = (is_past or self._is_gone) and not self._is_in_treatment
-            is_past &= not code.endswith(("S", "D", "K", "P", "G"))
-            # "Impending" and "threatened" have codes of their own (I.B.11).
-            if (status == "unconfirmed" or _is_doubted(mention)) and code not in ("I20.0", "O20.0"):
-                own.add(UNCERTAIN)
-            elif is_past and among(code, LASTING):
-                own.add("lasting")
-            elif is_past or status == "resolved":
-                if history := _first(code, PAST):
-                    yield history, "I.C.21.c.4: personal history", {"past"}, ()
-                if history and is_past:
-                    continue
-                own.add("history" if is_past else "resolved")
-            else:
-                own.add("current")
-            rule = "I.B.13: a code for each side" if len(coded.codes) > 1 else ""
-            yield code, rule, own | ({"unsure"} if 0 < fact.reading_confidence < 0.5 else set()), doubts
 
     def _of_sentence(
         self, sentence: Sentence, said: Sequence[Said], around: Surroundings, traits: Traits
@@ -178,26 +123,12 @@ class Finder:
 
 
 def _spread_in(sentence: str) -> Iterator[Said]:
-    """ "Metastatic to the liver and bone" names two secondary cancers."""
+    """The words "metastatic to the liver and bone" name two secondary cancers."""
     found = _SPREAD_TO.search(sentence)
-    if found and not re.search(r"(?i)\b(no|without|negative|not|risk|if)\b", sentence[: found.start()]):
+    if found and not re.search(
+        r"(?i)\b(no|without|negative|not|risk|if)\b", sentence[: found.start()]
+    ):
         sites = words_in(re.split(r" (?:from|is|was|who|with|for|presents?) ", found[1])[0])
         for site, code in SPREAD:
             if words_in(site) <= sites:
                 yield Said(code, found.span(), "I.C.2.b: a secondary site", "spread", sites)
-
-
-def _is_doubted(mention: Mention) -> bool:
-    return mention.context.certainty is Certainty.UNCERTAIN or is_unconfirmed(mention)
-
-
-def _first(code: str, table: Sequence[tuple[str, str]]) -> str | None:
-    return next((other for codes, other in table if among(code, codes)), None)
-
-
-def _doubts(left_out: frozenset[str], assumed: frozenset[str]) -> tuple[str, ...]:
-    is_less = any(word in SITE_WORDS or is_head(word) for word in left_out)
-    return (
-        *["the code says less than the note"] * is_less,
-        *["the code says more than the note"] * bool(assumed),
-    )

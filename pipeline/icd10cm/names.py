@@ -49,7 +49,7 @@ class IcdNames:
     def best(self, said: Words, near: Words, chapters: str) -> Named | None:
         """Of the names that say no more than `said` and `near`, the one with most of `said`."""
         own, known = with_implied(said), with_implied(said | near)
-        weighty = said - INCIDENTAL
+        weighty = said - INCIDENTAL - {"disease"} or said - INCIDENTAL
         core = with_implied(weighty - SITE_WORDS) - SITE_WORDS or weighty
         ranked = []
         for name in self._within(known):
@@ -120,8 +120,13 @@ def _published(wordings: Wordings) -> Iterator[Name]:
             source = _TITLE if not place else _TERM if place < loose else _SYNONYM
             for at, (needed, optional) in enumerate(forms_of(term)):
                 # Under "Sepsis due to Pseudomonas", the list names just the organism.
-                is_cause = due_to and not needed & words_in(disease) and not any(map(is_head, needed))
+                is_cause = (
+                    due_to and not needed & words_in(disease) and not any(map(is_head, needed))
+                )
                 is_part = at and len(needed - INCIDENTAL) < 2 and not all(map(is_head, needed))
-                if needed - _VAGUE - INCIDENTAL - SITE_WORDS or (needed & _VAGUE and needed & SITE_WORDS):
-                    if not is_cause and not is_part:
-                        yield Name(code, max(source, _TERM * bool(at)), needed, optional)
+                names_a_thing = needed - _VAGUE - INCIDENTAL - SITE_WORDS
+                is_sited = needed & _VAGUE and needed & SITE_WORDS
+                # "Fistula, unspecified site" is a joint's.
+                is_bare = code[0] in "HMT" and needed - INCIDENTAL <= PROBLEM_HEADS
+                if (names_a_thing or is_sited) and not (is_cause or is_part or is_bare):
+                    yield Name(code, max(source, _TERM * bool(at)), needed, optional)

@@ -29,9 +29,9 @@ def ordered(entries: Sequence[Entry], tabular: Tabular) -> list[Entry]:
 
 
 def _rank(entry: Entry) -> int:
-    if among(entry.code, NEVER_FIRST) or "harm" in entry.traits and entry.code[0] == "T":
+    if among(entry.code, NEVER_FIRST) or ("harm" in entry.traits and entry.code[0] == "T"):
         return len(FIRST) + 1
-    if "poisoning" in entry.traits or {"for pain"} & entry.traits and entry.code[:3] == "G89":
+    if "poisoning" in entry.traits or ({"for pain"} & entry.traits and entry.code[:3] == "G89"):
         return len(FIRST) - 1
     return next((at for at, codes in enumerate(FIRST) if among(entry.code, codes)), len(FIRST))
 

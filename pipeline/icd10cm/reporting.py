@@ -21,7 +21,7 @@ WEIGHTS = {
     for model in ("reported", "first")
 }
 #: The chance from which a code is reported.
-REPORTED = 0.42
+REPORTED = 0.46
 
 _LISTS = WordLists(__file__)
 SYMPTOMS = " ".join(_LISTS.lines("symptoms"))
@@ -65,13 +65,17 @@ def _standing(problems: Sequence[Entry]) -> dict[str, Entry | None]:
     by_place = sorted(problems, key=lambda each: each.place)
     assessed = [each for each in by_place if "assessed" in each.traits]
     heads = [each for each in assessed if each.traits & {"leads", "heads a problem"}] or assessed
-    diseases = [e for e in assessed or by_place if _kind(e) == "disease" and "history" not in e.traits]
+    diseases = [
+        e for e in assessed or by_place if _kind(e) == "disease" and "history" not in e.traits
+    ]
     return {
         "first assessed": next(iter(assessed), None),
         "first head": next(iter(heads), None),
         "second head": next(iter(heads[1:]), None),
         "only head": heads[0] if len(heads) == 1 else None,
-        "first in the foreground": next((e for e in diseases if not among(e.code, _BACKGROUND)), None),
+        "first in the foreground": next(
+            (e for e in diseases if not among(e.code, _BACKGROUND)), None
+        ),
         "most mentioned": max(diseases, key=lambda each: each.mentions, default=None),
     }
 
@@ -89,7 +93,9 @@ def _holds(entry: Entry, reported: Mapping[str, Sequence[str]]) -> dict[str, boo
         "disease found": kind == "symptom" and bool(diseases),
         "acute disease found": kind == "symptom" and not all(among(d, LASTING) for d in diseases),
         "integral": _is_listed(code, diseases, INTEGRAL),
-        "called for": _is_listed(code, [c for codes in reported.values() for c in codes], CALLED_FOR),
+        "called for": _is_listed(
+            code, [c for codes in reported.values() for c in codes], CALLED_FOR
+        ),
     }
 
 

@@ -88,7 +88,9 @@ class Surroundings:
     def episodes(self, mention: Mention) -> str:
         """An injury's seventh characters, the most fitting first (I.C.19.a)."""
         sentence = mention.sentence
-        near = sentence.text(max(0, mention.first - 10), min(len(sentence.words), mention.last + 14))
+        near = sentence.text(
+            max(0, mention.first - 10), min(len(sentence.words), mention.last + 14)
+        )
         cued = "".join(letters for cue, letters in _EPISODES if cue.search(near))
         return cued + "D" * self._is_later_visit
 

@@ -10,9 +10,13 @@ from notecoder.terminologies.stores.store import Store
 _REFERENCE = re.compile(
     r"([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?)\.?-?(?:\s?-\s?([A-Z]\d[\dA-Z](?:\.[\dA-Z]+)?))?"
 )
-_WITHOUT = re.compile(r"without foreign body|without behavioral disturbance, .*|without (?:(?! with )[^,])*")
+_WITHOUT = re.compile(
+    r"without foreign body|without behavioral disturbance, .*|without (?:(?! with )[^,])*"
+)
 
 
+#: "Otalgia, left ear" asks for the side alone.
+_ORGANS = frozenset({"ear", "eye"})
 #: What a word counts for in the choice among siblings, if not 1.
 _WORTH = {"disease": 0, "other": 0, "left": 2, "right": 2, "bilateral": 2, "childbirth": 4}
 
@@ -69,7 +73,8 @@ class Tabular:
         if not under:
             return None
         given = words_in(_WITHOUT.sub("", self.title(anchor))) | frozenset.intersection(*under)
-        kept, ranked = self.needed(anchor) - {"ear", "eye"}, []
+        kept, ranked = self.needed(anchor) - _ORGANS, []
+        given |= _ORGANS
         for code, forms in entries.items():
             is_under, title = code.startswith(anchor), self.title(code).lower()
             for needed, _ in forms:

@@ -10,8 +10,16 @@ from notecoder.icd10cm.patterns import pattern_of
 
 _LISTS = WordLists(__file__)
 _CUES = {tuple(name.split(": ")): "|".join(_LISTS.lines(name)) for name in _LISTS.sections}
-_BEFORE = {t: re.compile(rf"(?i)\b(?:{c})\W+(?:\w+\W+){{0,3}}$") for (w, t), c in _CUES.items() if w == "before"}
-_AFTER = {t: re.compile(rf"(?i)\W*(?:\w+\W+){{0,2}}(?:{c})\b") for (w, t), c in _CUES.items() if w == "after"}
+_BEFORE = {
+    t: re.compile(rf"(?i)\b(?:{c})\W+(?:\w+\W+){{0,3}}$")
+    for (w, t), c in _CUES.items()
+    if w == "before"
+}
+_AFTER = {
+    t: re.compile(rf"(?i)\W*(?:\w+\W+){{0,2}}(?:{c})\b")
+    for (w, t), c in _CUES.items()
+    if w == "after"
+}
 _WITHIN = {t: pattern_of([c]) for (w, t), c in _CUES.items() if w == "sentence"}
 _UNDER = {t: pattern_of([c]) for (w, t), c in _CUES.items() if w == "heading"}
 _STARTS_ITEM = re.compile(r"(?:^|\n|: )[\W\d]*$")
@@ -38,7 +46,9 @@ class Traits:
         found |= {trait for trait, cue in _WITHIN.items() if cue.search(f"{before} {after}")}
         found |= {trait for trait, cue in _UNDER.items() if cue.search(headings)}
         found |= {"opening"} if sentence is self._first or start < _REACH else set()
-        lead_in = note[max(0, start - 40) : start].rstrip(" ").removesuffix(" R").removesuffix(" L") + " "
+        lead_in = (
+            note[max(0, start - 40) : start].rstrip(" ").removesuffix(" R").removesuffix(" L") + " "
+        )
         if sentence in self._assessed or "diagnosed" in found:
             found.add("assessed")
             if _STARTS_LINE.search(lead_in):

@@ -66,7 +66,10 @@ def _end_of_wording(sentence: Sentence, first: int, read: set[int]) -> int:
 
 def _as_fact(sentence: Sentence, first: int, last: int) -> Iterator[Linked]:
     start, end, note = sentence.words[first].start, sentence.words[last - 1].end, sentence.note
-    before, after = note[max(sentence.start, start - 60) : start], note[end : min(end + 25, sentence.end)]
+    before, after = (
+        note[max(sentence.start, start - 60) : start],
+        note[end : min(end + 25, sentence.end)],
+    )
     if is_affirmed(before) and not _OF_NO_DISEASE.search(f"{before[-25:]} {after}"):
         is_past = sentence.section is Section.HISTORY or _PAST.search(before)
         context = Context(time=Time.PAST if is_past else Time.CURRENT)

@@ -30,7 +30,8 @@ _LETTERED = re.compile(r"\b(hepatitis|influenza|vitamin|group|hemophilia) ([a-ek
 _DENIED = re.compile(r"(?i)\b(?:without|w/o|no|not|denies) (\w+)(?:(?! with | but )[^,;.])*")
 # What holds unless the note says otherwise: I.A.18, I.C.6.a, I.C.9.b and I.C.19.c.
 _DEFAULT = re.compile(
-    r" without foreign body|,? uncomplicated|,? without behavioral disturbance, .*|, including [^,]*"
+    r" without foreign body|,? uncomplicated"
+    r"|,? without behavioral disturbance, .*|, including [^,]*"
     r"|(?:,| and| or)? (?:without(?! aura)|not) (?:(?! with | of (?:left|right))[^,])*"
     r"|\bprimary(?= osteoarthritis)|\bunilateral|\bdisplaced(?= .*fracture)|female(?= breast)"
     r"|(?<=right) dominant|(?<=left) non-?dominant|native(?= coronary| arter)|, single episode"

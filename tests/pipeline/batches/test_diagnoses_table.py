@@ -43,12 +43,13 @@ def test_an_encounters_notes_give_one_list_even_from_records_without_evidence(li
     ):
         lists.folder.add(each, b"", tmp_path)
     lists.rebuild()
-    rows = csv.DictReader((tmp_path / "diagnoses.csv").read_text("utf-8-sig").splitlines())
-    assert sorted((r["encounter"], r["note"], r["rank"], r["code"], r["quote"]) for r in rows) == [
-        ("", "b", "1", "M10.9", "gout"),
-        ("e", "a", "1", "J45.909", "'=asthma"),
-        ("e", "c", "2", "M10.9", "gout"),
-        ("e", "d", "1", "M10.9", "gout"),
+    rows = list(csv.DictReader((tmp_path / "diagnoses.csv").read_text("utf-8-sig").splitlines()))
+    assert [r["rank"] for r in rows if r["patient"] == "p"] == ["1", "2"]
+    assert sorted((r["encounter"], r["note"], r["code"], r["quote"]) for r in rows) == [
+        ("", "b", "M10.9", "gout"),
+        ("e", "a", "J45.909", "'=asthma"),
+        ("e", "c", "M10.9", "gout"),
+        ("e", "d", "M10.9", "gout"),
     ]
 
 
@@ -75,3 +76,11 @@ def test_the_search_gives_billable_codes(catalog, text, first):
     found = CodeSearch(catalog).find(text)
     assert found[0].code == first
     assert all(each.selectable for each in found)
+
+
+@pytest.mark.parametrize(
+    ("day", "is_outside"),
+    [("2025-09-30", True), ("2025-10-01", False), ("2026-09-30", False), ("2026-10-01", True)],
+)
+def test_a_visit_outside_the_release_gets_a_warning(lists, day, is_outside):
+    assert bool(lists.warning_for(record("a", date=day))) == is_outside

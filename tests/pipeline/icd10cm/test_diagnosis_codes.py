@@ -21,7 +21,10 @@ from support import resources
             "Epilepsy, unspecified, intractable, without status epilepticus",
         ),
         ("Has an old fracture of the right clavicle.", None),
-        ("Has breast cancer.", None),
+        (
+            "Has breast cancer.",
+            "Malignant neoplasm of unspecified site of unspecified female breast",
+        ),
         ("Possible pneumonia.", None),
         ("Denies chest pain.", None),
         ("The headache resolved.", None),
