@@ -213,7 +213,7 @@ class Editor:
         words = self._search.spelled_out(fact.text, Kind.PROBLEM)
         # The old code came from the note's words, and can stay if the new concept fits them too.
         is_alike = wanted.name == wanted.earlier_name and wanted.status == fact.status
-        fitting = self.conditions.fitting(linked, words, fact.icd10cm)
+        fitting = self.conditions.fitting(linked, words, fact.icd10cm, wanted.name == fact.text)
         return fitting or (fact.icd10cm if is_alike else None)
 
     def _checked(self, coded: Coded, built: Built) -> Built:

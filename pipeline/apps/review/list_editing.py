@@ -9,13 +9,12 @@ from notecoder.apps.review.requests import EditError, OnNote, UnconfirmedError
 from notecoder.apps.review.selections import quote_of
 from notecoder.batches.corrections.keeping import Keeper
 from notecoder.batches.corrections.ledger import last_of
-from notecoder.batches.corrections.list_checks import clashes_of
 from notecoder.batches.corrections.lists import ADDED_RULE, Line, ListEvent, ListLedger
 from notecoder.batches.corrections.placing import Coded
 from notecoder.batches.diagnoses import Lists, encounter_of
 from notecoder.batches.outputs.folder import name_of
 from notecoder.batches.outputs.records import Record
-from notecoder.icd10cm.listing import Diagnosis
+from notecoder.icd10cm.listing import Diagnosis, exclusions_of
 
 
 class ListRequest(OnNote, frozen=True):
@@ -98,9 +97,9 @@ class EncounterList:
             quote = quote_of(coded, request.start, request.end)
             place |= {"quote": quote.text, "start": quote.start, "end": quote.end}
         others = [each for each in self._listed if each != request.replaces]
-        clashes = list(clashes_of(concept.code, others, self._lists.store))
+        clashes = exclusions_of(concept.code, others, self._lists.store)
         if clashes and not request.is_confirmed:
-            raise UnconfirmedError(f"{'. '.join(clashes)}.")
+            raise UnconfirmedError(f"{clashes[0]}.")
         return Diagnosis(code=concept.code, title=concept.display, rule=ADDED_RULE, **place)
 
     def _digest_of(self, diagnosis: Diagnosis) -> str:

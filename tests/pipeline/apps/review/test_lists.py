@@ -91,7 +91,9 @@ def test_an_added_code_is_checked(review):
     with pytest.raises(NotecoderError, match="already"):
         act(review, "add", rows(review)[0]["code"])
     act(review, "add", "type 1 diabetes mellitus without complications", is_confirmed=True)
-    assert "Excludes1" in rows(review)[1]["review_reasons"]
+    assert ["Excludes1" in row["review_reasons"] for row in rows(review)] == [True, True]
+    act(review, "remove", "Type 2")
+    assert [row["needs_review"] for row in rows(review)] == ["false"]
 
 
 def test_tables_that_could_not_be_written_catch_up(review, monkeypatch):

@@ -23,6 +23,7 @@ NOTES = {
     "warn": "Has asthma. Pulse 70.",
     "types": "Takes metformin 500 mg daily. Cannot exclude anemia.",
     "list": "Assessment:\n1. Asthma.\n2. Psoriasis.\n3. Gout.\n😀 Walks with a cane.",
+    "ask": "Assessment: Heart failure. Continue furosemide.",
     "aside": "😀 Has asthma. Return if fever.",
 }
 
@@ -234,16 +235,15 @@ def test_a_reload_and_back_keep_the_place(tab):
 def test_the_list_is_finished_by_keyboard(tab, out):
     page = tab("list")
     titles = page.locator(".list > li:not(.rejected) .title")
-    expect(titles).to_contain_text(["asthma", "Psoriasis", "Gout"])
-    expect(card(page, "Gout", "list")).to_contain_text(
-        rows(out, "diagnoses.csv", "list")[2]["rule"]
-    )
+    first, _, last = proposed = rows(out, "diagnoses.csv", "list")
+    expect(titles).to_have_text([row["title"] for row in proposed])
+    expect(card(page, last["title"], "list")).to_contain_text(last["rule"])
     page.keyboard.type("djrK")
-    expect(titles).to_contain_text(["Gout", "asthma"])
+    expect(titles).to_have_text([last["title"], first["title"]])
     page.keyboard.type("jc")
     search(page, "mild intermittent asthma", "Mild intermittent asthma, uncomplicated")
     page.keyboard.press("Enter")
-    expect(titles).to_contain_text(["Gout", "Mild intermittent"])
+    expect(titles).to_contain_text([last["title"], "Mild intermittent"])
     page.keyboard.press("+")
     page.locator("dialog input[role=combobox]").fill("unsteadiness on feet")
     expect(selected(page)).to_contain_text("Unsteadiness")
@@ -254,10 +254,15 @@ def test_the_list_is_finished_by_keyboard(tab, out):
     page.keyboard.type("1Ju")
     page.keyboard.press("?")
     expect(page.locator("dialog")).to_be_visible()
-    expect(titles).to_contain_text(["Unsteadiness", "Gout", "Mild intermittent"])
+    expect(titles).to_contain_text(["Unsteadiness", last["title"], "Mild intermittent"])
     table = rows(out, "diagnoses.csv", "list")
     assert [row["title"] for row in table] == titles.all_text_contents()
-    assert [row["quote"] for row in table] == ["Walks with a cane", "Gout", "Asthma"]
+    assert [row["quote"] for row in table] == ["Walks with a cane", last["quote"], first["quote"]]
+
+
+def test_the_list_says_what_to_ask(tab, out):
+    asked = card(tab("ask"), "Heart failure", "list").locator(".question")
+    expect(asked).to_have_text(f"Ask: {rows(out, 'diagnoses.csv', 'ask')[0]['question']}")
 
 
 def test_a_mention_that_was_set_aside_becomes_a_fact(tab, out):
