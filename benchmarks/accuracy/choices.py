@@ -134,7 +134,7 @@ def run(setting):
 
 
 def run_recall(setting):
-    """Of the facts that are found and have a labelled code."""
+    """Of the facts that are found and have a labelled code. A reviewer's offers count."""
     row("mentions", "number", "first", "among ten")
     kinds = {"problems": (Kind.PROBLEM,), "procedures": (Kind.PROCEDURE,), "tests": (Kind.TEST,)}
     for name, own in (kinds | {"all three": sum(kinds.values(), ())}).items():
