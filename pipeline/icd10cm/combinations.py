@@ -18,6 +18,8 @@ from notecoder.terminologies.stores.concepts import EXCLUDES_1
 _LISTS = WordLists(__file__)
 #: A disease this likely counts in a combination, though it would not be reported alone.
 _PRESENT = 0.12
+#: The characters that one phrase may span.
+_PHRASE = 100
 
 
 class Rule(NamedTuple):
@@ -123,6 +125,10 @@ def _holds(holder: Entry, other: Entry, tabular: Tabular) -> bool:
             return True
         if among(theirs, tabular.referred(ours, EXCLUDES_1)):
             return True
+    quoted, is_near = words_in(other.evidence.quote), holder.note == other.note
+    is_near &= 0 < other.evidence.start - holder.evidence.start < _PHRASE
+    if is_near and other.evidence.fact and ours[:3] != theirs[:3] and quoted < tabular.needed(ours):
+        return True
     return tabular.needed(theirs) < tabular.needed(ours) and not (
         other.rule and ours[:3] != theirs[:3]
     )

@@ -69,6 +69,9 @@ class DiagnosisCodes:
             return []
         return list(filter(None, [self.tabular.billable(named.code, with_implied(said))]))
 
+    def reason_in(self, text: str) -> str | None:
+        return self._names.reason(words_in(text))
+
     def of(self, fact: Linked, mention: Mention, around: Surroundings) -> Coded | None:
         if len(mention.readings) > 1 and fact.coding is None:
             return None

@@ -19,7 +19,7 @@ class Entry:
     note: str
     evidence: Evidence
     traits: frozenset[str]
-    #: Where it is first assessed, or else first said: the note's number, then the offset.
+    #: Where it heads a problem, is first assessed, or is first said: the note's number, then the offset.
     place: tuple[int, int]
     rule: str = ""
     mentions: int = 1
@@ -30,7 +30,7 @@ class Entry:
 
     def joined(self, other: "Entry") -> "Entry":
         """With the evidence for a code that says the same or less."""
-        lead = min(self, other, key=lambda each: ("assessed" not in each.traits, each.place))
+        lead = min(self, other, key=_prominence)
         shared = self.traits & other.traits
         return replace(
             lead if other.code == self.code else self,
@@ -44,7 +44,18 @@ class Entry:
 
 #: These hold of a code only if they do of each mention.
 _OF_ALL = frozenset(
-    {UNCERTAIN, "outside", "loose", "partial", "unread", "unsure", "history", "provisional"}
+    {
+        UNCERTAIN,
+        "outside",
+        "introduction",
+        "excluded",
+        "loose",
+        "partial",
+        "unread",
+        "unsure",
+        "history",
+        "provisional",
+    }
 )
 
 
@@ -55,7 +66,7 @@ def entries_of(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> li
     for vague in sorted(entries, key=lambda code: len(tabular.needed(code))):
         finer = [e for e in entries.values() if _is_finer(e, entries[vague], tabular)]
         if finer:
-            best = min(finer, key=lambda each: ("assessed" not in each.traits, each.place))
+            best = min(finer, key=_prominence)
             entries[best.code] = best.joined(entries.pop(vague))
     return list(entries.values())
 
@@ -69,6 +80,10 @@ def _together(entries: list[Entry], tabular: Tabular) -> Iterator[Entry]:
             code = tabular.billable(one.code, both, one.code[7:])
             if code and code not in (one.code, other.code) and both <= tabular.needed(code):
                 yield replace(one, code=code, mentions=0)
+
+
+def _prominence(entry: Entry) -> tuple[bool, bool, tuple[int, int]]:
+    return "heads a problem" not in entry.traits, "assessed" not in entry.traits, entry.place
 
 
 def pooled(entries: Sequence[Entry]) -> dict[str, Entry]:

@@ -16,7 +16,7 @@ from notecoder.icd10cm.circumstances import Said, circumstances_in, of_birth
 from notecoder.icd10cm.diagnosis_codes import DiagnosisCodes
 from notecoder.icd10cm.drugs import harms_in
 from notecoder.icd10cm.evidence import UNCERTAIN, Evidence
-from notecoder.icd10cm.patterns import rows_of
+from notecoder.icd10cm.patterns import affirmed, rows_of
 from notecoder.icd10cm.readings import Readings, is_doubted
 from notecoder.icd10cm.surroundings import Surroundings
 from notecoder.icd10cm.traits import Traits
@@ -27,6 +27,9 @@ _LISTS = WordLists(__file__)
 SPREAD = rows_of(_LISTS, "sites of spread")
 _SPREAD_TO = re.compile(
     r"(?i)\b(?:metasta\w+|mets|spread)\b[\w ]{0,40}? (?:to|in|involving) ([\w ,]{3,80})"
+)
+_CAME_FOR = re.compile(
+    r"(?i)\b(?:here|presents?|returns?|encounter|seen) (?:today )?for [^.;]{3,70}"
 )
 _WRITTEN = re.compile(r"\b[A-TZU]\d[\dA]\.[\dA-Z]{1,4}\b|(?<=[(\[])[A-TZ]\d\d(?=[)\]])")
 #: More mentions of one fact than this tell nothing new.
@@ -64,6 +67,8 @@ class Finder:
             at, text = sentence.start, note[sentence.start : sentence.end]
             said = [*circumstances_in(text, around.life), *harms_in(text, note, drugs[sentence])]
             said += [*_spread_in(text), *self._written_in(text)]
+            if not any(each.trait in ("reason", "always") for each in said):
+                said += self._reason_in(text)
             said = [each._replace(span=(each.span[0] + at, each.span[1] + at)) for each in said]
             said += [each for each in births if at <= each.span[0] < sentence.end]
             found += self._of_sentence(sentence, said, around, traits)
@@ -109,6 +114,12 @@ class Finder:
                     traits=tuple(sorted({each.trait, *traits.at(sentence, *each.span)})),
                     rule=each.rule,
                 )
+
+    def _reason_in(self, sentence: str) -> Iterator[Said]:
+        found = affirmed(_CAME_FOR, sentence)
+        if found and (code := self.codes.reason_in(found[0])):
+            rule = "I.C.21.a: the reason for the visit"
+            yield Said(code, found.span(), rule, "reason", words_in(found[0]))
 
     def _written_in(self, sentence: str) -> Iterator[Said]:
         """A code that the clinician wrote, if it is billable and the sentence has words of it."""

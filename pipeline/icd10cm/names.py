@@ -67,6 +67,13 @@ class IcdNames:
             ranked.append((*order, len(name.code), name.code, out))
         return Named(*min(ranked, key=lambda each: each[:-1])[-2:]) if ranked else None
 
+    def reason(self, said: Words) -> str | None:
+        """The fullest title that reads "Encounter for", and then some of these words."""
+        names = self._within(said | {"encounter"})
+        fitting = [n for n in names if "encounter" in n.needed and among(n.code, "Z01-Z53")]
+        best = max(fitting, key=lambda name: (len(name.needed), name.code), default=None)
+        return best.code if best and len(best.needed) > 2 else None
+
     def _within(self, known: Words) -> Iterator[Name]:
         for word in known:
             yield from (name for name in _ours().get(word, ()) if name.needed <= known)

@@ -33,6 +33,8 @@ def _rank(entry: Entry) -> int:
         return len(FIRST) + 1
     if "poisoning" in entry.traits or ({"for pain"} & entry.traits and entry.code[:3] == "G89"):
         return len(FIRST) - 1
+    if "reason" in entry.traits and not entry.traits & {"opening", "complaint", "brief"}:
+        return len(FIRST)
     return next((at for at, codes in enumerate(FIRST) if among(entry.code, codes)), len(FIRST))
 
 

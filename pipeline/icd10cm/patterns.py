@@ -9,7 +9,7 @@ _NOT_SO = re.compile(
     r"(?i)\b(?:no|not|never|denie[sd]|without|non|negative for|declin\w+|if|due for|will"
     r"|consider\w*|recommend\w*|schedul\w+|discuss\w*|plan\w* (?:for|to)|next|needs?|risk of"
     r"|refer\w*|(?:mo|fa|bro)ther|sister|wife|husband|partner|son|daughter)\b"
-    r"(?:(?! caused | due to | but | who | and (?:is|has) )[^.;:]){0,40}$"
+    r"(?:(?! caused | due to | but | who |, an? | and (?:is|has) )[^.;:]){0,40}$"
 )
 
 

@@ -27,6 +27,7 @@ _LISTS = WordLists(__file__)
 SYMPTOMS = " ".join(_LISTS.lines("symptoms"))
 INTEGRAL, CALLED_FOR = rows_of(_LISTS, "integral"), rows_of(_LISTS, "called for")
 _BACKGROUND = " ".join(_LISTS.lines("in the background"))
+_GRAVE = " ".join(_LISTS.lines("grave"))
 _KINDS = ("disease", "symptom", "circumstance")
 #: In characters.
 _NEAR = 40
@@ -49,6 +50,8 @@ def weighed(entries: Sequence[Entry], setting: Setting) -> Iterator[tuple[Entry,
             chance = float(setting == "inpatient")
         elif "beside" in entry.traits and "current" not in entry.traits:
             chance = max(chance, 0.9 * ("brief" in entry.traits)) * holds["called for"]
+        elif "incidental" in entry.traits and entry.mentions == 1:
+            chance /= 3
         if chance >= REPORTED:
             reported[_kind(entry)].append(entry.code)
         yield replace(entry, chance=chance, priority=_score(features, WEIGHTS["first"])), features
@@ -64,7 +67,8 @@ def _standing(problems: Sequence[Entry]) -> dict[str, Entry | None]:
     """The problems that stand out among the others."""
     by_place = sorted(problems, key=lambda each: each.place)
     assessed = [each for each in by_place if "assessed" in each.traits]
-    heads = [each for each in assessed if each.traits & {"leads", "heads a problem"}] or assessed
+    heads = [each for each in assessed if "heads a problem" in each.traits]
+    heads = heads or [each for each in assessed if "leads" in each.traits] or assessed
     diseases = [
         e for e in assessed or by_place if _kind(e) == "disease" and "history" not in e.traits
     ]
@@ -76,6 +80,7 @@ def _standing(problems: Sequence[Entry]) -> dict[str, Entry | None]:
         "first in the foreground": next(
             (e for e in diseases if not among(e.code, _BACKGROUND)), None
         ),
+        "first grave": next((e for e in diseases if among(e.code, _GRAVE)), None),
         "most mentioned": max(diseases, key=lambda each: each.mentions, default=None),
     }
 
@@ -87,6 +92,8 @@ def _holds(entry: Entry, reported: Mapping[str, Sequence[str]]) -> dict[str, boo
         kind: True,
         "chronic": kind == "disease" and among(code, LASTING),
         "background": among(code, _BACKGROUND),
+        "grave": among(code, _GRAVE),
+        "injury": code[0] == "S",
         "repeated": entry.mentions > 1,
         "often repeated": entry.mentions > 3,
         "first of its kind": not reported[kind],

@@ -47,7 +47,8 @@ class Surroundings:
     def phrase(self, mention: Mention) -> tuple[str, str]:
         """The text before and after a mention that is still about it."""
         sentence, taken = mention.sentence, self._taken[mention.sentence]
-        first, last, is_linked = mention.first, mention.last, False
+        first, last = mention.first, mention.last
+        is_linked = "with" in sentence.norms[first:last]
         while first > max(0, mention.first - _MOST_BEFORE) and first - 1 not in taken:
             if sentence.norm(first - 1) in _ENDS or sentence.gap(first) not in ("", "-", "."):
                 break

@@ -22,11 +22,14 @@ _AFTER = {
 }
 _WITHIN = {t: pattern_of([c]) for (w, t), c in _CUES.items() if w == "sentence"}
 _UNDER = {t: pattern_of([c]) for (w, t), c in _CUES.items() if w == "heading"}
+_THEN = pattern_of(_LISTS.lines("next: then treated"))
 _STARTS_ITEM = re.compile(r"(?:^|\n|: )[\W\d]*$")
 _STARTS_LINE = re.compile(r"(?:^|\n)[\W\d]*$")
 #: A note this short is a summary, in which nearly all that is said counts.
 BRIEF = 650
 _REACH = 200
+#: From this share of a note on, conclusions are likelier.
+_LATE = 0.55
 
 
 class Traits:
@@ -46,6 +49,8 @@ class Traits:
         found |= {trait for trait, cue in _WITHIN.items() if cue.search(f"{before} {after}")}
         found |= {trait for trait, cue in _UNDER.items() if cue.search(headings)}
         found |= {"opening"} if sentence is self._first or start < _REACH else set()
+        found |= {"late"} if start > _LATE * len(note) else set()
+        found |= {"then treated"} if _THEN.search(note, end, sentence.end + 80) else set()
         lead_in = (
             note[max(0, start - 40) : start].rstrip(" ").removesuffix(" R").removesuffix(" L") + " "
         )
@@ -67,8 +72,12 @@ def _assessing(sentences: Sequence[Sentence]) -> Iterator[Sentence]:
     is_labelled, reached = False, 0
     for each in sentences:
         is_labelled &= "\n\n" not in each.note[reached : each.start]
+        lead_in = each.note[max(reached, each.start - 4) : each.start].rpartition("\n")[2]
         text, reached = each.note[each.start : each.end], each.end
-        is_labelled |= _LABEL.match(text) is not None
+        is_labelled |= bool(_LABEL.match(text) or "#" in lead_in)
+        # A problem with its plan in dashes under it.
+        is_last_part = each.start > _LATE * len(each.note)
+        is_labelled |= is_last_part and each.note.startswith("\n- ", each.end)
         if is_labelled or each.section in (Section.ASSESSMENT, Section.PLAN):
             yield each
 
