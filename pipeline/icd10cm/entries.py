@@ -19,7 +19,7 @@ class Entry:
     note: str
     evidence: Evidence
     traits: frozenset[str]
-    #: Where it heads a problem, is first assessed, or is first said: the note's number, then the offset.
+    #: Where it heads a problem, is assessed, or is first said: the note's number and the offset.
     place: tuple[int, int]
     rule: str = ""
     mentions: int = 1
