@@ -8,7 +8,7 @@ from notecoder.common.wordlists import WordLists
 from notecoder.icd10cm.entries import Entry, pooled
 from notecoder.icd10cm.evidence import DECIDED, UNCERTAIN
 from notecoder.icd10cm.patterns import rows_of
-from notecoder.icd10cm.reporting import REPORTED, SYMPTOMS
+from notecoder.icd10cm.reporting import PRESENT, REPORTED, SYMPTOMS
 from notecoder.icd10cm.stage_of_life import words_of_pregnancy
 from notecoder.icd10cm.tabular import Tabular, among
 from notecoder.icd10cm.words import Words, words_in
@@ -16,8 +16,6 @@ from notecoder.terminologies.releases.icd10cm import CODE_FIRST, USE_ADDITIONAL
 from notecoder.terminologies.stores.concepts import EXCLUDES_1
 
 _LISTS = WordLists(__file__)
-#: A disease this likely counts in a combination, though it would not be reported alone.
-_PRESENT = 0.12
 #: The characters that one phrase may span.
 _PHRASE = 100
 
@@ -42,7 +40,7 @@ RULES = [_rule(cites, *row) for cites in _LISTS.sections for row in rows_of(_LIS
 
 def combined(entries: Sequence[Entry], tabular: Tabular) -> list[Entry]:
     """Those that are reported, once the rules have been applied in their order."""
-    held = pooled([each for each in entries if each.chance >= _PRESENT])
+    held = pooled([each for each in entries if each.chance >= PRESENT])
     for rule in RULES:
         used, made = set[str](), list[Entry]()
         for first, second in _matches(rule, list(held.values())):

@@ -19,13 +19,13 @@ from notecoder.icd10cm.tabular import Tabular, among
 from notecoder.icd10cm.words import SIDES, Words, with_implied, words_in
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores.concepts import EXCLUDES_1, Concept, coding_of
-from notecoder.terminologies.stores.store import Store
 from notecoder.terminologies.stores.systems import ICD10CM
 
 _LISTS = WordLists(__file__)
 LASTING = " ".join(_LISTS.lines("lasting"))
 _ONE_SIDED = " ".join(_LISTS.lines("of the side that the note is about"))
 _BY_SITE = " ".join(_LISTS.lines("of the site that the note is about"))
+_BY_GROWTH = " ".join(_LISTS.lines("of the part where the note has a mass"))
 _ANYWHERE = words_in(", ".join(_LISTS.entries("in any part of the body")))
 _OVER = pattern_of(_LISTS.lines("over"))
 _UNCONFIRMED = pattern_of(_LISTS.lines("unconfirmed"))
@@ -89,6 +89,8 @@ class DiagnosisCodes:
         known = with_implied(near | said - SIDES)
         if among(named.code, _BY_SITE):
             known |= with_implied(around.places_for(known, is_for_naming=False))
+        if among(named.code, _BY_GROWTH):
+            known |= around.place_of_growth(named.code, known | side, self.tabular)
         entries = [self.tabular.finest(named.code, known | side)]
         if "bilateral" in side and entries[0] and not self.tabular.needed(entries[0][0]) & side:
             entries = [self.tabular.finest(named.code, known | {s}) for s in ("right", "left")]
@@ -164,14 +166,7 @@ def is_unconfirmed(mention: Mention) -> bool:
     """By the guidelines' terms of doubt (IV.H), some of which the reader takes as sure."""
     start = mention.name_span[0]
     sentence = mention.sentence
+    if sentence.note[max(0, start - 2) : start] in ("?", " ?", "\n?"):
+        return True
     found = _UNCONFIRMED.search(sentence.note, max(0, start - 30), start)
     return found is not None and not sentence.note[found.end() : start].strip(" :a")
-
-
-def _excluded_by(store: Store, code: str) -> list[str]:
-    """This and `_covers` serve `batches.corrections.list_checks`."""
-    return Tabular(store).referred(code, EXCLUDES_1).split()
-
-
-def _covers(codes: str, code: str) -> bool:
-    return among(code, codes)

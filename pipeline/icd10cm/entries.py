@@ -8,8 +8,8 @@ from notecoder.icd10cm.evidence import UNCERTAIN, Evidence, Noted, Setting, stan
 from notecoder.icd10cm.tabular import Tabular, among
 from notecoder.icd10cm.words import SIDES
 
-#: Coded only when confirmed, even for an inpatient: I.C.1.a.1, I.C.1.f, I.C.1.g and I.C.10.c.
-ONLY_CONFIRMED = "B20 Z21 A92.5 U07.1 J09 J10"
+#: Coded only when confirmed, even for an inpatient: I.C.1.a.1, I.C.1.f and I.C.1.g.
+ONLY_CONFIRMED = "B20 Z21 A92.5 U07.1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,9 +103,16 @@ def _each(notes: Sequence[Noted], setting: Setting, tabular: Tabular) -> Iterato
             is_out = UNCERTAIN in each.traits and (
                 not may_be_unsure or noted.date != ordered[0].date
             )
-            if not is_out and tabular.is_billable(each.code):
-                traits = frozenset(each.traits)
-                yield Entry(each.code, noted.note, each, traits, (number, each.start), each.rule)
+            code, traits = _as_far_as_known(each, tabular), frozenset(each.traits)
+            if not is_out and tabular.is_billable(code):
+                yield Entry(code, noted.note, each, traits, (number, each.start), each.rule)
+
+
+def _as_far_as_known(evidence: Evidence, tabular: Tabular) -> str:
+    """A strain of influenza that is only suspected is coded as unidentified (I.C.10.c)."""
+    if UNCERTAIN in evidence.traits and among(evidence.code, "J09 J10"):
+        return "J11.00" if "pneumonia" in tabular.needed(evidence.code) else "J11.1"
+    return evidence.code
 
 
 def _is_finer(fine: Entry, vague: Entry, tabular: Tabular) -> bool:

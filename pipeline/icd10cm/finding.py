@@ -130,7 +130,12 @@ class Finder:
                 other_side = {"left", "right"} & needed - said and {"left", "right"} & said
                 named = {code[:3] for code in self.codes.of_words(_WRITTEN.sub("", sentence))}
                 if not other_side and (needed & said or found[0][:3] in named):
-                    yield Said(found[0], found.span(), "I.A.19: the clinician's code", "written")
+                    yield Said(
+                        found[0],
+                        found.span(),
+                        "I.A.19: the clinician's own diagnosis and code",
+                        "written",
+                    )
 
 
 def _spread_in(sentence: str) -> Iterator[Said]:
@@ -142,4 +147,4 @@ def _spread_in(sentence: str) -> Iterator[Said]:
         sites = words_in(re.split(r" (?:from|is|was|who|with|for|presents?) ", found[1])[0])
         for site, code in SPREAD:
             if words_in(site) <= sites:
-                yield Said(code, found.span(), "I.C.2.b: a secondary site", "spread", sites)
+                yield Said(code, found.span(), "I.C.2: a secondary site", "spread", sites)

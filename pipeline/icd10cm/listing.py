@@ -10,7 +10,7 @@ from notecoder.extraction.reasons import Doubt
 from notecoder.icd10cm.combinations import combined
 from notecoder.icd10cm.entries import Entry, entries_of
 from notecoder.icd10cm.evidence import UNCERTAIN, Noted, Setting
-from notecoder.icd10cm.ordering import ordered
+from notecoder.icd10cm.ordering import ordered, with_a_first
 from notecoder.icd10cm.patterns import rows_of
 from notecoder.icd10cm.reporting import weighed
 from notecoder.icd10cm.tabular import Tabular, among
@@ -48,7 +48,7 @@ def diagnoses_of(notes: Sequence[Noted], setting: Setting, store: Store) -> list
     """The first is the first-listed or principal diagnosis. Each code is billable in the store."""
     tabular = _tabular_of(store)
     entries = [entry for entry, _ in weighed(entries_of(notes, setting, tabular), setting)]
-    listed = ordered(combined(entries, tabular), tabular)
+    listed = ordered(combined(with_a_first(entries), tabular), tabular)
     codes = [entry.code for entry in listed]
     return [
         Diagnosis(
@@ -77,7 +77,7 @@ def exclusions_of(code: str, listed: Sequence[str], store: Store) -> list[str]:
 
 def _plain_rule(entry: Entry, setting: Setting, is_first: bool) -> str:
     if UNCERTAIN in entry.traits:
-        return "II.H: still probable at discharge"
+        return f"{'II.H' if is_first else 'III.C'}: still probable at discharge"
     if setting == "inpatient":
         return "II: the reason for admission" if is_first else "III: it bears on the stay"
     if entry.code[0] == "R":

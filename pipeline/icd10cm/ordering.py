@@ -1,16 +1,29 @@
 """Puts an encounter's codes in order: by the model's score, then by the rules of sequence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from notecoder.common.wordlists import WordLists
 from notecoder.icd10cm.entries import Entry
 from notecoder.icd10cm.patterns import rows_of
+from notecoder.icd10cm.reporting import PRESENT, REPORTED
 from notecoder.icd10cm.tabular import Tabular, among
 from notecoder.terminologies.releases.icd10cm import CODE_FIRST, USE_ADDITIONAL
 
 _LISTS = WordLists(__file__)
 FIRST, BEFORE = _LISTS.lines("first"), rows_of(_LISTS, "before")
+AS_THE_REASON = rows_of(_LISTS, "before, if it is the reason for the encounter")
+_OF_A_REASON = frozenset({"admitted", "complaint", "principal", "opening", "leads"})
 NEVER_FIRST = " ".join(_LISTS.lines("never first"))
+
+
+def with_a_first(entries: Sequence[Entry]) -> Sequence[Entry]:
+    """An encounter has a reason (II, IV.G). If no reported code can be it, the likeliest joins."""
+    able = [each for each in entries if _rank(each) <= len(FIRST)]
+    best = max(able, key=lambda each: each.chance, default=None)
+    if best is None or not PRESENT <= best.chance < REPORTED or "current" not in best.traits:
+        return entries
+    return [replace(each, chance=REPORTED) if each is best else each for each in entries]
 
 
 def ordered(entries: Sequence[Entry], tabular: Tabular) -> list[Entry]:
@@ -29,7 +42,9 @@ def ordered(entries: Sequence[Entry], tabular: Tabular) -> list[Entry]:
 
 
 def _rank(entry: Entry) -> int:
-    if among(entry.code, NEVER_FIRST) or ("harm" in entry.traits and entry.code[0] == "T"):
+    # An adverse effect or an underdosing follows what it caused (I.C.19.e.5.a and c).
+    is_of_a_drug = among(entry.code, "T36-T50") and entry.code[:7].rstrip("X")[-1] in "56"
+    if is_of_a_drug or among(entry.code, NEVER_FIRST):
         return len(FIRST) + 1
     if "poisoning" in entry.traits or ({"for pain"} & entry.traits and entry.code[:3] == "G89"):
         return len(FIRST) - 1
@@ -41,7 +56,8 @@ def _rank(entry: Entry) -> int:
 def _precedes(one: Entry, other: Entry, tabular: Tabular) -> bool:
     if _rank(one) > _rank(other):
         return False
-    if any(among(one.code, first) and among(other.code, then) for first, then in BEFORE):
+    rules = [*BEFORE, *(AS_THE_REASON if one.traits & _OF_A_REASON else ())]
+    if any(among(one.code, first) and among(other.code, then) for first, then in rules):
         return "later" not in one.traits or "admitted" in one.traits
     # Most such notes say "if applicable". They bind where the title itself points elsewhere.
     is_manifestation = any(each in tabular.title(other.code) for each in (" elsewhere", " in "))

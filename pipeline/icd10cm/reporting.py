@@ -22,12 +22,15 @@ WEIGHTS = {
 }
 #: The chance from which a code is reported.
 REPORTED = 0.46
+#: A disease this likely counts in a rule, though it would not be reported alone.
+PRESENT = 0.12
 
 _LISTS = WordLists(__file__)
 SYMPTOMS = " ".join(_LISTS.lines("symptoms"))
 INTEGRAL, CALLED_FOR = rows_of(_LISTS, "integral"), rows_of(_LISTS, "called for")
 _BACKGROUND = " ".join(_LISTS.lines("in the background"))
 _GRAVE = " ".join(_LISTS.lines("grave"))
+_TOWARD_FIRST = {name: float(each) for name, each in rows_of(_LISTS, "toward coming first")}
 _KINDS = ("disease", "symptom", "circumstance")
 #: In characters.
 _NEAR = 40
@@ -54,7 +57,8 @@ def weighed(entries: Sequence[Entry], setting: Setting) -> Iterator[tuple[Entry,
             chance /= 3
         if chance >= REPORTED:
             reported[_kind(entry)].append(entry.code)
-        yield replace(entry, chance=chance, priority=_score(features, WEIGHTS["first"])), features
+        priority = _score(features, WEIGHTS["first"]) + _score(features, _TOWARD_FIRST)
+        yield replace(entry, chance=chance, priority=priority), features
 
 
 def _kind(entry: Entry) -> str:

@@ -12,8 +12,9 @@ from notecoder.extraction.mention import Kind, Mention
 from notecoder.extraction.word_classes import POSITIONS
 from notecoder.icd10cm.patterns import pattern_of, rows_of
 from notecoder.icd10cm.stage_of_life import StageOfLife
+from notecoder.icd10cm.tabular import Tabular
 from notecoder.icd10cm.traits import BRIEF
-from notecoder.icd10cm.words import SIDES, Words, words_in
+from notecoder.icd10cm.words import SIDES, Words, with_implied, words_in
 
 _LISTS = WordLists(__file__)
 _ENDS = frozenset(_LISTS.entries("ends a phrase"))
@@ -21,6 +22,7 @@ _LINKS = frozenset(_LISTS.entries("links two problems"))
 _EPISODES = [(pattern_of([cue]), letters) for cue, letters in rows_of(_LISTS, "seventh characters")]
 _LATER_VISIT = pattern_of(_LISTS.lines("a visit while an injury heals"))
 _BY_SITE = frozenset(_LISTS.entries("named by their site"))
+_GROWTHS = words_in(", ".join(_LISTS.entries("growths")))
 _PLACES = SITE_WORDS | POSITIONS | {"transverse", "sigmoid", "ascending", "descending", "cecum"}
 _LETTER = {"r": "right", "l": "left"}
 _MOST_BEFORE, _MOST_AFTER = 6, 16
@@ -34,6 +36,7 @@ class Surroundings:
         #: The places that a brief note names. Such a note has one subject.
         self._places, self._side = said & _PLACES, said & SIDES
         self._taken = defaultdict[Sentence, set[int]](set)
+        self._growths = set[Words]()
         self._sides = defaultdict[str, Counter[str]](Counter)
         for fact in facts:
             for mention in (fact.mention, *fact.other_mentions):
@@ -41,6 +44,8 @@ class Surroundings:
                     self._taken[mention.sentence].update(range(mention.first, mention.last))
                 if fact.decision.status in ("active", "unconfirmed", "completed"):
                     said = words_in(mention.readings[0])
+                    if said & _GROWTHS:
+                        self._growths.add(with_implied(said))
                     for site in ("", *said & SITE_WORDS):
                         self._sides[site].update(said & SIDES)
 
@@ -85,6 +90,17 @@ class Surroundings:
         """For a mention with no site of its own."""
         applies = not said & SITE_WORDS and (not is_for_naming or said & _BY_SITE)
         return self._places if applies else frozenset()
+
+    def place_of_growth(self, cancer: str, said: Words, tabular: Tabular) -> Words:
+        """For a cancer that names no part of its organ: the one part where the note has a mass."""
+        plain = tabular.billable(cancer, said)
+        if plain is None or plain[4:5] != "9":
+            return frozenset()
+        sides = said & SIDES
+        on_side = (each for each in self._growths if not sides or each & SIDES <= sides)
+        finer = {tabular.billable(cancer, said | each) or plain for each in on_side}
+        finer = {code for code in finer if code[4] != "9"}
+        return tabular.needed(finer.pop()) if len(finer) == 1 else frozenset()
 
     def episodes(self, mention: Mention) -> str:
         """An injury's seventh characters, the most fitting first (I.C.19.a)."""

@@ -28,7 +28,7 @@ _BARE_STAGE = re.compile(r"(kidney disease|\bckd) (?:g )?(?=(?:[1-5]|iv|v|i{2,3}
 _DEGREE = re.compile(r"\b(first|second|third|fourth|\d)(?: st| nd| rd| th)? (degree|trimester)")
 _LETTERED = re.compile(r"\b(hepatitis|influenza|vitamin|group|hemophilia) ([a-ek])\b")
 _DENIED = re.compile(r"(?i)\b(?:without|w/o|no|not|denies) (\w+)(?:(?! with | but )[^,;.])*")
-# What holds unless the note says otherwise: I.A.18, I.C.6.a, I.C.9.b and I.C.19.c.
+# What holds unless the note says otherwise: I.A.18, I.C.6.a and I.C.19.c.
 _DEFAULT = re.compile(
     r" without foreign body|,? uncomplicated"
     r"|,? without behavioral disturbance, .*|, including [^,]*"
