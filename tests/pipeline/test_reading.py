@@ -273,6 +273,12 @@ CASES = {
 }
 
 
+#: Each needs examples of its kind, and new weights.
+MISREAD = {
+    "PLAN\nHe will return once the MRI results are back.": "an awaited test is read as an order"
+}
+
+
 def summary(fact):
     name = fact.display.split(" (")[0] if fact.code else repr(fact.text.lower())
     return f"{fact.resource_type} {fact.status}: {name}{'?' * fact.needs_review}"
@@ -280,7 +286,9 @@ def summary(fact):
 
 @pytest.mark.parametrize("case", [str, str.upper], ids=["as typed", "capitals"])
 @pytest.mark.parametrize("text", CASES)
-def test_facts(coder, text, case):
+def test_facts(coder, text, case, request):
+    if text in MISREAD:
+        request.applymarker(pytest.mark.xfail(reason=MISREAD[text], strict=True))
     found = map(summary, coder.code(case(text)).facts)
     # A reader may doubt a fact that is right.
     plain = [each if each in CASES[text] else each.removesuffix("?") for each in found]

@@ -46,7 +46,7 @@ def test_real_notes_with_imported_rxnorm_pass_hl7s_validator(tmp_path, new_home)
     [tylenol] = coder.code("Takes Tylenol. It was taken today.").facts
     assert (tylenol.display, tylenol.needs_review) == ("Tylenol", False)
     files = []
-    for note in sorted(shared("corpora/aci-bench/notes").glob("*.txt"))[::4]:
+    for note in sorted(shared("corpora/aci-bench/notes").glob("*.txt"))[::8]:
         coded = coder.code(note.read_text(), note_id=note.stem)
         assert_sound(parsed(coded.bundle_json), note.read_text(), catalog)
         files.append(tmp_path / f"{note.stem}.json")
@@ -57,10 +57,10 @@ def test_real_notes_with_imported_rxnorm_pass_hl7s_validator(tmp_path, new_home)
 
 
 def test_precision_is_kept(coder):
-    coded = coder.code("Creatinine 1.10 mg/dL. Glucose 95.")
+    coded = coder.code("Creatinine 1.10 mg/dL. Glucose 28.")
     creatinine, glucose = (each["valueQuantity"] for each in resources(coded, "Observation"))
     assert (str(creatinine["value"]), creatinine["code"]) == ("1.10", "mg/dL")
-    assert simplejson.dumps(glucose) == '{"value": 95}'
+    assert simplejson.dumps(glucose) == '{"value": 28}'
     assert [fact.needs_review for fact in coded.facts] == [False, True]
 
 

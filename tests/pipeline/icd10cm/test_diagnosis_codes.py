@@ -8,6 +8,7 @@ from support import resources
     ("text", "title"),
     [
         ("Has asthma.", "Unspecified asthma, uncomplicated"),
+        ("Has a UTI.", "Urinary tract infection, site not specified"),
         ("Has hypertension.", "Essential (primary) hypertension"),
         ("Has type 2 diabetes.", "Type 2 diabetes mellitus without complications"),
         ("Has left knee pain.", "Pain in left knee"),

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 from notecoder.extraction.attributes.details import with_details
 from notecoder.extraction.attributes.results.times import is_dated
-from notecoder.extraction.context import Certainty, Context, Time
+from notecoder.extraction.context import KIN, Certainty, Context, Time
 from notecoder.extraction.cues.assertion import context_of, state_in_row
 from notecoder.extraction.cues.scopes import Scopes
 from notecoder.extraction.layout.document import Document
 from notecoder.extraction.layout.sentences import Sentence, sentence_at
 from notecoder.extraction.lexicon import Lexicon
 from notecoder.extraction.mention import Kind, Mention
+from notecoder.extraction.phrases import word_set
 from notecoder.extraction.readers.names.coordination import completed
 from notecoder.extraction.readers.names.definitions import definitions_in
 from notecoder.extraction.readers.names.spelling_out import Speller, disambiguated
@@ -24,6 +25,9 @@ from notecoder.extraction.readers.tagger.contexts import context_for, cues_agree
 from notecoder.extraction.readers.tagger.labels import NO_FACT, Span, Tagged
 from notecoder.extraction.readers.tagger.reactions import with_reactions
 from notecoder.extraction.readers.unclaimed_doses import unclaimed_doses
+from notecoder.extraction.reasons import Doubt
+from notecoder.terminologies.stores.shipped import everyday_words
+from notecoder.terminologies.stores.words import words_of
 
 if TYPE_CHECKING:
     from notecoder.extraction.readers.tagger.model import Tagger
@@ -37,6 +41,7 @@ _SMOKING = {
     "denied": "Non-smoker",
 }
 _CODE_STATUS = "Resuscitation status"
+_PERSONS = word_set([*KIN, "he she they his her their"])
 _Placed = tuple[Sentence, range, Tagged]
 
 
@@ -107,9 +112,23 @@ def _mention(
         span = replace(span, context="denied")
     kind, context = _KINDS.get(span.kind) or Kind(span.kind), context_for(span, cued)
     scores = replace(tagged.scores, cues_agree=cues_agree(span, context, cued, sentence.section))
+    # Another's drug or habit is set aside. Where the sentence names nobody, it goes to review.
+    if kind is not Kind.PROBLEM and not scores.cues_agree and not _names_someone(sentence, cued):
+        context = replace(context, person=None)
     mention = Mention(kind, sentence, places.start, places.stop, (), context=context, scores=scores)
     if kind is Kind.RESUSCITATION:
         return replace(mention, readings=(_CODE_STATUS,), outcome=mention.name)
     if kind is Kind.SMOKING:
         return replace(mention, readings=(_SMOKING.get(span.context, mention.name),))
-    return replace(mention, readings=speller.readings(mention.name, kind))
+    mention = replace(mention, readings=speller.readings(mention.name, kind))
+    return mention.doubted(Doubt.AMBIGUOUS if _may_be_a_word(mention) else None)
+
+
+def _names_someone(sentence: Sentence, cued: Context) -> bool:
+    return bool(cued.person) or not _PERSONS.isdisjoint(sentence.norms)
+
+
+def _may_be_a_word(mention: Mention) -> bool:
+    """Without its capitals, "ALL" is also "all"."""
+    word, initials = mention.name.casefold(), "".join(w[0] for w in words_of(mention.readings[0]))
+    return word == initials and not mention.name.isupper() and word in everyday_words()
