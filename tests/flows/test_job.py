@@ -175,7 +175,7 @@ def test_import_then_list(tmp_path):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_keeps_the_finished_notes(job, home, coder, tmp_path, workers):
-    notes, out = write_notes(tmp_path / "notes.jsonl", short_notes(200)), tmp_path / "out"
+    notes, out = write_notes(tmp_path / "notes.jsonl", short_notes(2000)), tmp_path / "out"
     command = [COMMAND, "code", notes, "-o", out, "--workers", workers]
     with running(
         command, tmp_path / "log", env=os.environ | {"NOTECODER_HOME": str(home)}
@@ -185,6 +185,6 @@ def test_ctrl_c_keeps_the_finished_notes(job, home, coder, tmp_path, workers):
         os.killpg(process.pid, signal.SIGINT)
         assert (process.wait(120), "Traceback" in process.log.read_text()) == (130, False)
     report = report_of(out)
-    assert (10 <= report["notes_coded"] < 200, report["complete"]) == (True, False)
+    assert (10 <= report["notes_coded"] < 2000, report["complete"]) == (True, False)
     coded = coder.code(short_notes(1)[0]["text"], note_id="n0")
     assert OutputFolder(out).record("n0").facts == coded.facts

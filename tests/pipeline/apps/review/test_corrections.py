@@ -222,14 +222,14 @@ def test_a_decision_survives_a_crash_before_its_bundle_is_written(review, monkey
 
 
 def test_decisions_become_gold_and_synonyms(review, new_home, tmp_path):
-    review.code("Has asthma and zebraquaggaitis. Has a cough.")
-    review.act("correct", "zebraquaggaitis", find="psoriasis")
+    review.code("Has asthma and okapitapiritis. Has a cough.")
+    review.act("correct", "okapitapiritis", find="psoriasis")
     review.act("reject", "cough")
     assert export(review.out, tmp_path / "exported") == (1, 0, 1)
     [note] = read_gold(tmp_path / "exported/gold.jsonl", None)
     assert [claim.optional for claim in note.claims] == [True, False]
     assert run(new_home, "terms", "import", tmp_path / "exported/synonyms.csv").exit_code == 0
-    [fact] = Coder(home=new_home).code("Has zebraquaggaitis.").facts
+    [fact] = Coder(home=new_home).code("Has okapitapiritis.").facts
     assert fact.display == "Psoriasis (disorder)"
 
 
