@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from notecoder.icd10cm.evidence import UNCERTAIN, Evidence, Noted, Setting, standing_evidence
+from notecoder.icd10cm.evidence import (
+    DECIDED,
+    UNCERTAIN,
+    Evidence,
+    Noted,
+    Setting,
+    standing_evidence,
+)
 from notecoder.icd10cm.tabular import Tabular, among
 from notecoder.icd10cm.words import SIDES
 
@@ -26,7 +33,6 @@ class Entry:
     #: That it is reported, and the score for coming first.
     chance: float = 0.0
     priority: float = 0.0
-    doubts: tuple[str, ...] = ()
 
     def joined(self, other: "Entry") -> "Entry":
         """With the evidence for a code that says the same or less."""
@@ -116,7 +122,7 @@ def _as_far_as_known(evidence: Evidence, tabular: Tabular) -> str:
 
 
 def _is_finer(fine: Entry, vague: Entry, tabular: Tabular) -> bool:
-    if fine.code[:3] != vague.code[:3] or fine is vague or "decided" in vague.traits:
+    if fine.code[:3] != vague.code[:3] or fine is vague or DECIDED in vague.traits:
         return False
     if fine.code[0] == "Z" or "written" in vague.traits or fine.traits & {UNCERTAIN, "history"}:
         return False

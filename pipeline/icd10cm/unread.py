@@ -36,7 +36,7 @@ def unread_in(sentences: Sequence[Sentence], extracted: Extracted) -> Iterator[L
     """Each as if it were a fact. Only a wording of our table counts, word for word."""
     read, other = defaultdict[Sentence, set[int]](set), defaultdict[Sentence, set[int]](set)
     mentions = [(m, f.coding) for f in extracted.facts for m in (f.mention, *f.other_mentions)]
-    aside = [m for m, why in extracted.set_aside if why is not NoFact.UNLIKELY]
+    aside = {m for m, why in extracted.set_aside if why is not NoFact.UNLIKELY}
     for mention, is_coded in (*mentions, *((each, True) for each in aside)):
         if mention.kind in (Kind.PROBLEM, Kind.ALLERGY, Kind.VACCINE) or mention in aside:
             read[mention.sentence].update(range(mention.first, mention.last))

@@ -8,12 +8,12 @@ from notecoder.extraction.linking.linker import Linked
 from notecoder.extraction.mention import Kind, Mention
 from notecoder.icd10cm.diagnosis_codes import DiagnosisCodes
 from notecoder.icd10cm.tabular import Tabular
+from notecoder.icd10cm.words import SIDES
 from notecoder.terminologies.catalog import Catalog
 from notecoder.terminologies.stores.concepts import Concept, coding_of
 from notecoder.terminologies.stores.store import Store
 from notecoder.terminologies.stores.words import NormTokens, norm_tokens
 
-_SIDES = norm_tokens("left right bilateral")
 _NO_SIDE = norm_tokens("unspecified side")
 
 
@@ -25,8 +25,8 @@ def billable(store: Store, code: str) -> Concept:
 
 class ConditionCodes:
     def __init__(self, catalog: Catalog) -> None:
-        self._store, self._codes = catalog.store("icd10cm"), DiagnosisCodes(catalog)
-        self._tabular = Tabular(self._store)
+        self._codes = DiagnosisCodes(catalog)
+        self._tabular, self._store = self._codes.tabular, self._codes.tabular.store
 
     def coding(self, code: str) -> dict[str, str]:
         return coding_of(billable(self._store, code), self._store.release)
@@ -39,7 +39,7 @@ class ConditionCodes:
     ) -> str | None:
         """Few of SNOMED CT's names have a side, so the note's `words` or the old code give it."""
         reading = fact.mention.readings[0]
-        sides = (norm_tokens(text) & _SIDES for text in (reading, words, self.title(before)))
+        sides = (norm_tokens(text) & SIDES for text in (reading, words, self.title(before)))
         side = next(filter(None, sides), frozenset[str]())
         if before and fact.decision.status == "history":
             # It had a code, so it is a disease that lasts.
@@ -58,7 +58,7 @@ class ConditionCodes:
     def _of_side(self, code: str, side: NormTokens) -> str:
         """The code of its category whose title differs only by saying this side."""
         title = norm_tokens(self.title(code))
-        if len(side) != 1 or title & _SIDES:
+        if len(side) != 1 or title & SIDES:
             return code
         wanted = (title | side) - _NO_SIDE
         for other in sorted(self._store.codes_under(code[:3], len(self._store))):

@@ -12,6 +12,7 @@ from notecoder.batches.corrections.ledger import Action, Decision, Ledger, last_
 from notecoder.batches.corrections.placing import Coded, Item, claim_of, placed
 from notecoder.extraction.facts import Fact
 from notecoder.fhir.references import repointed
+from notecoder.learning.evaluation.matching import overlaps
 
 #: Two facts of these types differ if their results, or their relatives, do.
 _TOLD_BY_DETAIL = ("Observation", "FamilyMemberHistory")
@@ -67,7 +68,7 @@ def _warn(request: Request, built: Built, others: Sequence[Item]) -> None:
 
 def _repeats(fact: Fact, other: Fact) -> bool:
     """A drug that is ordered is not added again, from the same words, as one that is taken."""
-    is_over = fact.start < other.end and other.start < fact.end
+    is_over = overlaps((fact.start, fact.end), (other.start, other.end))
     is_retyped = fact.resource_type != other.resource_type and fact.code == other.code is not None
     return _identity(fact) == _identity(other) or (is_over and is_retyped)
 

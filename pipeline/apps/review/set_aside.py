@@ -8,6 +8,7 @@ from notecoder.batches.outputs.records import Record
 from notecoder.extraction.deciding import FORMS
 from notecoder.extraction.facts import SetAside
 from notecoder.extraction.reasons import NoFact
+from notecoder.learning.evaluation.matching import overlaps
 
 _NOT_DONE = (NoFact.NOT_YET, NoFact.DISCUSSED, NoFact.NO_RESULT, NoFact.NOT_GIVEN)
 
@@ -20,7 +21,7 @@ def set_aside_of(record: Record, coded: Coded, items: Sequence[Item]) -> Iterato
             "key": f"{each.start}-{each.end}-{at}",
             "quote": (coded.text or "")[each.start : each.end],
             "resource_type": _type_of(each),
-            "is_added": any(fact.start < each.end and each.start < fact.end for fact in added),
+            "is_added": any(overlaps((f.start, f.end), (each.start, each.end)) for f in added),
         }
 
 
